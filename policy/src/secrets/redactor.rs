@@ -1,0 +1,115 @@
+//! The one redactor: a scan for anchors, a check at each, and a copy with the secrets replaced.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use super::anchors::Anchors;
+use super::formats::{FORMATS, Format};
+use super::keys::{self, KeyFinder};
+use super::known::KnownValues;
+use super::span::{self, Span};
+use super::{tokens, urls};
+
+/// How many secrets of each kind were replaced.
+#[derive(Default, Clone, Debug, PartialEq, Eq)]
+pub struct Tally(pub BTreeMap<&'static str, u64>);
+
+impl Tally {
+    pub fn merge(&mut self, other: &Tally) {
+        for (kind, count) in &other.0 {
+            *self.0.entry(kind).or_default() += count;
+        }
+    }
+}
+
+/// What to look for at an anchor.
+#[derive(Clone, Copy)]
+enum Sought {
+    Known(usize),
+    Token(&'static Format, &'static str),
+    Jwt,
+    Key,
+    EncodedKey,
+    Url,
+}
+
+/// Replaces each secret with `[REDACTED:kind]`. Line numbers are kept, valid UTF-8 stays valid, and redacting the
+/// result again changes nothing.
+pub struct Redactor {
+    known: KnownValues,
+    anchors: Anchors<Sought>,
+}
+
+impl Redactor {
+    pub fn new(mut known: KnownValues) -> Self {
+        known.drop_repeats();
+        let values = known.values().iter().enumerate().map(|(i, value)| (&value.text[..], Sought::Known(i)));
+        let prefixes = FORMATS
+            .iter()
+            .flat_map(|format| format.prefixes.iter().map(move |&prefix| (prefix, Sought::Token(format, prefix))));
+        let fixed = prefixes
+            .chain([(tokens::JWT_ANCHOR, Sought::Jwt), (keys::ENCODED_ANCHOR, Sought::EncodedKey)])
+            .chain(keys::ANCHORS.map(|anchor| (anchor, Sought::Key)))
+            .chain(urls::ANCHORS.map(|anchor| (anchor, Sought::Url)))
+            .map(|(anchor, sought)| (anchor.as_bytes(), sought));
+        let anchors = Anchors::new(values.chain(fixed));
+        Self { known, anchors }
+    }
+
+    /// Borrows the input when it holds no secret.
+    pub fn redact<'a>(&self, bytes: &'a [u8], tally: &mut Tally) -> Cow<'a, [u8]> {
+        let mut text = Cow::Borrowed(bytes);
+        // Removing a known value can lay bare a token that was glued to it, so look again until nothing is found.
+        // No match includes a placeholder, so each round leaves less to match.
+        loop {
+            let spans = self.find(&text);
+            if spans.is_empty() {
+                return text;
+            }
+            text = Cow::Owned(replace(&text, &spans, tally));
+        }
+    }
+
+    /// As [`Redactor::redact`], for text.
+    pub fn redact_str<'a>(&self, text: &'a str, tally: &mut Tally) -> Cow<'a, str> {
+        match self.redact(text.as_bytes(), tally) {
+            Cow::Borrowed(_) => Cow::Borrowed(text),
+            Cow::Owned(bytes) => Cow::Owned(String::from_utf8(bytes).expect("spans hold whole characters")),
+        }
+    }
+
+    fn find(&self, bytes: &[u8]) -> Vec<Span> {
+        let mut spans = Vec::new();
+        let mut keys = KeyFinder::default();
+        // Prefixes inside a token are skipped, or a long run of them would be measured once for each.
+        let mut token_end = 0;
+        self.anchors.scan(bytes, |at, sought| match sought {
+            Sought::Known(i) => spans.extend(self.known.values()[i].find_at(bytes, at)),
+            Sought::Token(..) | Sought::EncodedKey if at < token_end => {}
+            Sought::Token(format, prefix) => {
+                spans.extend(tokens::token_at(bytes, at, format, prefix).inspect(|span| token_end = span.range.end));
+            }
+            Sought::EncodedKey => spans.extend(keys::encoded_at(bytes, at).inspect(|span| token_end = span.range.end)),
+            Sought::Jwt => spans.extend(tokens::jwt_around(bytes, at)),
+            Sought::Key => keys.find_at(bytes, at, &mut spans),
+            Sought::Url => spans.extend(urls::password_at(bytes, at)),
+        });
+        span::join_overlaps(&mut spans);
+        spans
+    }
+}
+
+fn replace(bytes: &[u8], spans: &[Span], tally: &mut Tally) -> Vec<u8> {
+    let mut out = Vec::with_capacity(bytes.len());
+    let mut copied = 0;
+    for span in spans {
+        out.extend_from_slice(&bytes[copied..span.range.start]);
+        span.write_replacement(bytes, &mut out);
+        copied = span.range.end;
+        if let Some(kind) = span.kind {
+            *tally.0.entry(kind).or_default() += 1;
+        }
+    }
+    out.extend_from_slice(&bytes[copied..]);
+    out
+}

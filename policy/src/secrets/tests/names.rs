@@ -1,0 +1,28 @@
+use super::super::{is_env_file, secret_name};
+
+#[test]
+fn secret_files_are_withheld_at_any_depth() {
+    for (why, paths) in [
+        ("env file", ".env .env.production .ENV prod.env .envrc .env.local.bak .env~ .env-staging .dev.vars"),
+        ("private key", "id_rsa id_ed25519.old server.key tls.PEM"),
+        ("Terraform state", "terraform.tfstate terraform.tfstate.backup terraform.tfstate.1700000000.backup"),
+        ("SSH folder", ".ssh .ssh/config"),
+        ("cloud login", ".aws/sso/cache/a.json"),
+        ("registry login", ".npmrc .docker/config.json"),
+    ] {
+        for path in paths.split(' ').flat_map(|path| [path.to_string(), format!("a/b/{path}")]) {
+            assert_eq!(secret_name(path.as_bytes()), Some(why), "{path}");
+            assert_eq!(is_env_file(path.as_bytes()), why == "env file", "{path}");
+        }
+    }
+}
+
+#[test]
+fn examples_and_source_are_shown() {
+    let paths = ".env.example .env.local.sample .env.template example.env .env.dist .env.d.ts .environment src/env.rs \
+        secrets.rs credentials.py secrets/mod.rs id_rsa.pub main.tf config.json my.docker/config.json ssh/client.go \
+        .env/lib/site.py keys.rs ~";
+    for path in paths.split(' ').chain([""]) {
+        assert_eq!(secret_name(path.as_bytes()), None, "{path}");
+    }
+}
