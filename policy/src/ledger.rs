@@ -1,0 +1,213 @@
+//! Follows findings across the rounds on one subject: what is open, and what a person has decided.
+
+use crate::finding::{Disposition, Finding, Severity, State};
+use crate::record::{Carried, Run, Status};
+use std::collections::HashSet;
+
+/// One problem, as it was last reported.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub run_id: String,
+    pub finding: Finding,
+    pub decision: Option<Decision>,
+    /// Every fingerprint that it has gone by.
+    names: Vec<String>,
+    /// Subject and snapshot when it was last reported. It cannot have been fixed while they are the same.
+    content: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Decision {
+    pub disposition: Disposition,
+    pub reason: String,
+    /// A dismissal does not cover a repeat that is more severe than this.
+    severity: Severity,
+}
+
+impl Entry {
+    pub fn is_open(&self) -> bool {
+        !self.decision.as_ref().is_some_and(|decision| decision.covers(self.finding.severity))
+    }
+
+    fn answers_to(&self, finding: &Finding) -> bool {
+        self.names.iter().any(|name| *name == finding.fingerprint || *name == finding.repeats)
+    }
+}
+
+impl Decision {
+    fn covers(&self, severity: Severity) -> bool {
+        self.disposition.dismisses() && severity <= self.severity
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Ledger {
+    entries: Vec<Entry>,
+    seen: HashSet<String>,
+}
+
+fn content(run: &Run) -> String {
+    let subject = run.subject.as_ref().map_or("", |subject| &subject.hash);
+    format!("{subject} {}", run.receipt.as_ref().map_or("", |receipt| &receipt.snapshot))
+}
+
+impl Ledger {
+    /// Takes runs oldest first. The caller passes only runs and dispositions that it trusts.
+    pub fn of<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Self {
+        let mut ledger = Self::default();
+        runs.into_iter().for_each(|run| ledger.add(run));
+        ledger
+    }
+
+    pub fn add(&mut self, run: &Run) {
+        if run.status != Status::Completed {
+            return;
+        }
+        self.seen.insert(run.run_id.clone());
+        let content = content(run);
+        for carried in &run.carried {
+            let known = self.entries.iter().position(|entry| entry.names.contains(&carried.finding.fingerprint));
+            match (carried.state, known) {
+                // In a panel another member may just have reported it again, and that stands.
+                (State::Fixed, Some(at)) if self.entries[at].run_id == carried.run_id => drop(self.entries.remove(at)),
+                // Its own run is older than the runs that were loaded.
+                (State::StillOpen, None) if !self.seen.contains(&carried.run_id) => {
+                    self.note(&carried.run_id, &carried.finding, &content);
+                }
+                _ => {}
+            }
+        }
+        run.findings.iter().for_each(|finding| self.note(&run.run_id, finding, &content));
+    }
+
+    fn note(&mut self, run_id: &str, finding: &Finding, content: &str) {
+        let decision = finding.disposition.map(|disposition| Decision {
+            disposition,
+            reason: finding.disposition_reason.clone(),
+            severity: finding.severity,
+        });
+        let names = vec![finding.fingerprint.clone()];
+        let mut new =
+            Entry { run_id: run_id.into(), finding: finding.clone(), decision, names, content: content.into() };
+        // Two findings of one run are two problems, whatever they say that they repeat.
+        let Some(old) = self.entries.iter_mut().find(|old| old.run_id != run_id && old.answers_to(finding)) else {
+            return self.entries.push(new);
+        };
+        // On the same content, calling a blocker minor must not close it.
+        if old.is_open() && old.content == content {
+            new.finding.severity = new.finding.severity.max(old.finding.severity);
+            new.decision.iter_mut().for_each(|decision| decision.severity = new.finding.severity);
+        }
+        new.decision = new.decision.or(old.decision.take());
+        new.names.extend(old.names.drain(..).filter(|name| *name != finding.fingerprint));
+        *old = new;
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub fn open(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.is_open())
+    }
+
+    /// Marks a new run's findings as new, still open or dismissed, and carries the open ones that it left out.
+    pub fn relate(&self, run: &mut Run, called_fixed: &[String]) {
+        for finding in &mut run.findings {
+            let earlier = self.entries.iter().find(|entry| entry.answers_to(finding));
+            finding.repeats = earlier.map(|entry| entry.finding.fingerprint.clone()).unwrap_or_default();
+            finding.state = Some(match earlier.map(|entry| &entry.decision) {
+                None => State::New,
+                Some(Some(decision)) if decision.covers(finding.severity) => State::Dismissed,
+                Some(_) => State::StillOpen,
+            });
+        }
+        let content = content(run);
+        let left_out = self.open().filter(|entry| !run.findings.iter().any(|finding| entry.answers_to(finding)));
+        let carry = |entry: &Entry| {
+            let fixed = entry.content != content && entry.names.iter().any(|name| called_fixed.contains(name));
+            let finding = Finding { disposition: None, disposition_reason: String::new(), ..entry.finding.clone() };
+            Carried {
+                run_id: entry.run_id.clone(),
+                state: if fixed { State::Fixed } else { State::StillOpen },
+                finding,
+            }
+        };
+        run.carried = left_out.map(carry).collect();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::SubjectNote;
+    use Severity::*;
+
+    /// Rounds on one subject. Each finding is a fingerprint, what it says it repeats, and a severity.
+    #[derive(Default)]
+    struct Rounds(Vec<Run>);
+
+    impl Rounds {
+        fn review(&mut self, content: &str, findings: &[(&str, &str, Severity)], fixed: &[&str]) -> &mut Run {
+            let finding = |&(fingerprint, repeats, severity): &(&str, &str, Severity)| Finding {
+                fingerprint: fingerprint.into(),
+                repeats: repeats.into(),
+                severity,
+                ..Finding::default()
+            };
+            let mut run = Run {
+                run_id: self.0.len().to_string(),
+                status: Status::Completed,
+                subject: Some(SubjectNote { hash: content.into(), ..SubjectNote::default() }),
+                findings: findings.iter().map(finding).collect(),
+                ..Run::default()
+            };
+            Ledger::of(&self.0).relate(&mut run, &Vec::from_iter(fixed.iter().map(|name| name.to_string())));
+            self.0.push(run);
+            self.0.last_mut().unwrap()
+        }
+
+        fn open(&self) -> Vec<Severity> {
+            Ledger::of(&self.0).open().map(|entry| entry.finding.severity).collect()
+        }
+    }
+
+    #[test]
+    fn a_blocker_stays_open_until_the_content_changes_and_it_is_called_fixed() {
+        let mut rounds = Rounds::default();
+        assert_eq!(rounds.review("v1", &[("a", "", Blocking)], &[]).findings[0].state, Some(State::New));
+        assert_eq!(rounds.review("v1", &[], &["a"]).carried[0].state, State::StillOpen);
+        assert_eq!(rounds.review("v2", &[], &[]).carried[0].state, State::StillOpen);
+        assert_eq!(rounds.open(), [Blocking]);
+        assert_eq!(Ledger::of(&rounds.0[2..]).open().count(), 1);
+        assert_eq!(rounds.review("v2", &[], &["a"]).carried[0].state, State::Fixed);
+        assert_eq!(rounds.open(), []);
+    }
+
+    #[test]
+    fn a_dismissal_covers_a_reworded_repeat_but_not_a_more_severe_one() {
+        let mut rounds = Rounds::default();
+        rounds.review("v1", &[("a", "", High)], &[]).findings[0].disposition = Some(Disposition::Rejected);
+        assert_eq!(rounds.review("v1", &[("b", "a", High)], &[]).findings[0].state, Some(State::Dismissed));
+        assert_eq!(rounds.open(), []);
+        assert_eq!(rounds.review("v1", &[("a", "", Blocking)], &[]).findings[0].state, Some(State::StillOpen));
+        assert_eq!(rounds.open(), [Blocking]);
+    }
+
+    #[test]
+    fn an_accepted_finding_stays_open() {
+        let mut rounds = Rounds::default();
+        rounds.review("v1", &[("a", "", High)], &[]).findings[0].disposition = Some(Disposition::Accepted);
+        assert_eq!(rounds.open(), [High]);
+    }
+
+    #[test]
+    fn a_blocker_cannot_be_talked_down_on_the_same_content() {
+        let mut rounds = Rounds::default();
+        rounds.review("v1", &[("a", "", Blocking)], &[]);
+        rounds.review("v1", &[("b", "a", Low)], &[]);
+        assert_eq!(rounds.open(), [Blocking]);
+        rounds.review("v2", &[("b", "", Low)], &[]);
+        assert_eq!(rounds.open(), [Low]);
+    }
+}
