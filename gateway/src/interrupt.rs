@@ -1,0 +1,22 @@
+//! Turns Ctrl-C, SIGTERM and SIGHUP into a flag, so that a run can end its reviewer and be recorded.
+
+use crate::error::{Error, Result};
+use extrev_policy::record::Cause;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
+
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// From here on the first signal sets the flag, and a second Ctrl-C ends extrev at once.
+pub fn catch() {
+    // Registration fails only for signals that cannot be caught.
+    let _ = signal_hook::flag::register_conditional_default(SIGINT, INTERRUPTED.clone());
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        let _ = signal_hook::flag::register(signal, INTERRUPTED.clone());
+    }
+}
+
+pub fn check() -> Result<()> {
+    if INTERRUPTED.load(Ordering::Relaxed) { Err(Error::failed(Cause::Interrupted, "interrupted")) } else { Ok(()) }
+}
