@@ -1,0 +1,160 @@
+//! Sorts a project's files into visible and hidden, and learns the secret values in the hidden ones.
+
+use super::listing::{self, Blob};
+use super::{content::MAX_FILE_BYTES, entries};
+use crate::error::{Context, Error, Result, shown};
+use crate::git::{Git, SUBMODULE_MODE, as_path, fields};
+use crate::workspace::Workspace;
+use crate::{files, scratch, user};
+use extrev_policy::config::Config;
+use extrev_policy::secrets::{KnownValues, is_env_file};
+use extrev_policy::user_config::UserConfig;
+use extrev_policy::visibility::{self, Patterns, Visibility};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use zeroize::Zeroizing;
+
+/// Ignored folders are searched for env files this deep, and through this many entries each.
+const SEARCH_DEPTH: usize = 3;
+const SEARCH_ENTRIES: usize = 500;
+
+/// Which version of the files to show.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Version {
+    #[default]
+    WorkTree,
+    Index,
+    Commit(String),
+}
+
+pub(super) struct Entry {
+    pub path: Vec<u8>,
+    /// `None` for a file of the work tree.
+    pub blob: Option<Blob>,
+}
+
+pub struct Inventory {
+    pub(super) visible: Vec<Entry>,
+    /// Paths with the reason. A folder stands for all in it, and ends in a slash.
+    pub hidden: Vec<(Vec<u8>, &'static str)>,
+}
+
+/// The rules in force: the defaults, what the two configs hide, and what `--show` opens.
+pub fn visibility(workspace: &Workspace, project: &Config, user: &UserConfig, show: &[PathBuf]) -> Result<Visibility> {
+    let inside = |path: &PathBuf| {
+        let real = path.canonicalize().at("show", path)?;
+        let outside =
+            || Error::usage(format!("--show {} names nothing inside the project; see --allow-read", shown(path)));
+        workspace.relative(&real).filter(|path| !path.is_empty()).ok_or_else(outside)
+    };
+    let mut folder = workspace.relative(&workspace.root).unwrap_or_default();
+    folder.extend((!folder.is_empty()).then_some(b'/'));
+    // CI jobs put the temp folder, the XDG folders and a CLI's home into the checkout.
+    let private = user::private_folders().into_iter().chain(scratch::parent().ok());
+    let private = private.filter_map(|folder| workspace.relative(&folder)).filter(|folder| !folder.is_empty());
+    Ok(Visibility {
+        project: (folder, project.hide()?),
+        user: Patterns::new("hide in your config", user.hide.iter().map(String::as_str))?,
+        records: workspace.records().into_iter().chain(private).collect(),
+        encrypted: encrypted(workspace)?,
+        shown: show.iter().map(inside).collect::<Result<_>>()?,
+    })
+}
+
+/// Files that git-crypt keeps encrypted in git and readable in the work tree.
+fn encrypted(workspace: &Workspace) -> Result<std::collections::HashSet<Vec<u8>>> {
+    let attributes = files::open_regular(&workspace.tree.join(".gitattributes"));
+    let attributes = attributes.and_then(|file| files::read_up_to(&file, MAX_FILE_BYTES)).unwrap_or_default();
+    let named = memchr::memmem::find(&attributes, b"filter=git-crypt").is_some();
+    if !workspace.is_repository || !(named || workspace.tree.join(".git/git-crypt").exists()) {
+        return Ok(Default::default());
+    }
+    let listed = Git::new(&workspace.tree)?.run(&["ls-files", "-z", "-co", "--", ":(attr:filter=git-crypt)"])?;
+    Ok(fields(&listed).map(<[u8]>::to_vec).collect())
+}
+
+impl Inventory {
+    /// Adds the values in hidden env files and in the environment to `known`.
+    pub fn take(workspace: &Workspace, version: &Version, rules: &Visibility, known: &mut KnownValues) -> Result<Self> {
+        workspace.refuse_home()?;
+        let tree = &workspace.tree;
+        let git = workspace.is_repository.then(|| Git::new(tree)).transpose()?;
+        let mut listed = git.as_ref().map_or_else(|| listing::by_walking(tree, tree, true), listing::in_repository)?;
+        let mut shown = Vec::new();
+        for path in &rules.shown {
+            shown.extend(listing::by_walking(tree, &tree.join(as_path(path)), false)?);
+        }
+        listed.extend(shown.clone());
+        listed.sort_unstable();
+        listed.dedup();
+
+        let reason =
+            |path: &[u8]| rules.withheld(path.strip_suffix(b"/").unwrap_or(path)).unwrap_or(visibility::IGNORED);
+        let hidden = listing::unlisted(tree, &listed).into_iter().map(|path| (reason(&path), path));
+        let mut inventory = Self { visible: Vec::new(), hidden: hidden.map(|(why, path)| (path, why)).collect() };
+        inventory.add(listed.into_iter().map(|path| Entry { path, blob: None }), rules);
+        inventory.hidden.iter().for_each(|(path, _)| learn(tree, path, known));
+        std::env::vars_os().for_each(|(name, value)| known.add_variable(name.as_bytes(), value.as_bytes()));
+
+        let (git, listing) = match (git, version) {
+            (Some(git), Version::Index) => (git, (vec!["ls-files", "-z", "--stage"], 1)),
+            (Some(git), Version::Commit(id)) => (git, (vec!["ls-tree", "-z", "-r", id], 2)),
+            _ => return Ok(inventory),
+        };
+        let output = git.run(&listing.0)?;
+        let mut stored: Vec<_> = listing::stored(&output, listing.1).collect();
+        stored.sort_by(|a, b| a.0.cmp(&b.0));
+        stored.dedup_by(|a, b| a.0 == b.0);
+        let env_files = stored.iter().filter(|(path, _)| is_env_file(path) && rules.withheld(path).is_some());
+        let env_files: Vec<_> = env_files.map(|(_, blob)| blob.id.as_str()).collect();
+        git.blobs(&env_files, MAX_FILE_BYTES, &mut |_, bytes| known.add_env_file(bytes.unwrap_or_default()))?;
+        shown.retain(|path| stored.binary_search_by(|(stored, _)| stored.cmp(path)).is_err());
+        inventory.visible.clear();
+        inventory.add(shown.into_iter().map(|path| Entry { path, blob: None }), rules);
+        inventory.add(stored.into_iter().map(|(path, blob)| Entry { path, blob: Some(blob) }), rules);
+        inventory.hidden.sort();
+        inventory.hidden.dedup();
+        Ok(inventory)
+    }
+
+    fn add(&mut self, entries: impl Iterator<Item = Entry>, rules: &Visibility) {
+        for entry in entries {
+            let submodule = entry.blob.as_ref().is_some_and(|blob| blob.mode == SUBMODULE_MODE);
+            match rules.withheld(&entry.path).or(submodule.then_some(visibility::SUBMODULE)) {
+                Some(why) => self.hidden.push((entry.path, why)),
+                None => self.visible.push(entry),
+            }
+        }
+    }
+
+    pub fn is_visible(&self, path: &[u8]) -> bool {
+        self.visible.iter().any(|entry| entry.path == path)
+    }
+}
+
+/// Learns from a hidden env file, or from those near the top of a hidden folder. Nothing read here is sent.
+fn learn(tree: &Path, path: &[u8], known: &mut KnownValues) {
+    let mut read = |file: &Path| {
+        if is_env_file(file.strip_prefix(tree).unwrap_or(file).as_os_str().as_bytes())
+            && let Ok(Some(bytes)) = files::read(file, MAX_FILE_BYTES)
+        {
+            known.add_env_file(&Zeroizing::new(bytes));
+        }
+    };
+    let Some(folder) = path.strip_suffix(b"/") else { return read(&tree.join(as_path(path))) };
+    let mut pending = std::collections::VecDeque::from([(tree.join(as_path(folder)), 1)]);
+    let mut budget = SEARCH_ENTRIES;
+    while let Some((folder, depth)) = pending.pop_front() {
+        // Their env files are other people's samples, and they are large.
+        if budget == 0 || [".git", ".extrev", "node_modules"].iter().any(|name| folder.ends_with(name)) {
+            continue;
+        }
+        for entry in entries(&folder).take(budget) {
+            budget -= 1;
+            match entry.file_type() {
+                Ok(kind) if kind.is_dir() => pending.extend((depth < SEARCH_DEPTH).then(|| (entry.path(), depth + 1))),
+                _ => read(&entry.path()),
+            }
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Lists the files of a work tree that git does not ignore, and finds what is there besides.
+
+use super::{entries, split};
+use crate::error::{Context, Result};
+use crate::git::{Git, SUBMODULE_MODE, as_path, fields};
+use rayon::prelude::*;
+use std::collections::HashSet;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
+
+/// An entry of git's index or of a tree.
+#[derive(Clone)]
+pub struct Blob {
+    pub mode: u32,
+    pub id: String,
+}
+
+/// Parses `ls-files --stage` or `ls-tree`. Objects can be forged, so a path that would leave the tree is dropped.
+pub fn stored(output: &[u8], id_field: usize) -> impl Iterator<Item = (Vec<u8>, Blob)> {
+    fields(output).filter_map(move |line| {
+        let (about, path) = line.split_at(memchr::memchr(b'\t', line)?);
+        let about: Vec<_> = str::from_utf8(about).ok()?.split(' ').collect();
+        let blob = Blob { mode: u32::from_str_radix(about[0], 8).ok()?, id: about.get(id_field)?.to_string() };
+        is_inside(&path[1..]).then(|| (path[1..].to_vec(), blob))
+    })
+}
+
+pub fn is_inside(path: &[u8]) -> bool {
+    path.split(|&byte| byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."))
+}
+
+/// Tracked and untracked files, with those of submodules and nested repositories by their own rules.
+pub fn in_repository(git: &Git) -> Result<Vec<Vec<u8>>> {
+    let output = git.run(&["ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"])?;
+    let (mut files, mut nested) = (Vec::new(), Vec::new());
+    for line in fields(&output) {
+        match line.split_at_checked(2) {
+            Some((b"? ", path)) => match path.strip_suffix(b"/") {
+                Some(folder) => nested.push(folder.to_vec()),
+                None => files.push(path.to_vec()),
+            },
+            Some((_, entry)) => stored(entry, 1).for_each(|(path, blob)| {
+                if blob.mode == SUBMODULE_MODE { nested.push(path) } else { files.push(path) }
+            }),
+            None => {}
+        }
+    }
+    nested.retain(|folder| is_checked_out(git.tree(), folder));
+    let inner = nested.par_iter().map(|folder| {
+        let inner = in_repository(&git.inside(folder))?;
+        Ok(Vec::from_iter(inner.into_iter().map(|path| [folder, &b"/"[..], &path].concat())))
+    });
+    files.extend(inner.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+    Ok(files)
+}
+
+/// Whether a submodule has a work tree here, and is not a link to one elsewhere.
+pub fn is_checked_out(tree: &Path, folder: &[u8]) -> bool {
+    super::Folder::beneath(tree, folder).is_ok() && tree.join(as_path(folder)).join(".git").exists()
+}
+
+/// Files in and beneath `start`. With `ignoring`, git's ignore files apply although there is no repository.
+pub fn by_walking(tree: &Path, start: &Path, ignoring: bool) -> Result<Vec<Vec<u8>>> {
+    let mut walk = ignore::WalkBuilder::new(start);
+    walk.standard_filters(ignoring).hidden(false).ignore(false).parents(false).require_git(false).current_dir(tree);
+    let mut files = Vec::new();
+    for entry in walk.filter_entry(|entry| entry.file_name() != ".git").build().take(super::MAX_FILES * 2) {
+        match entry {
+            Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {}
+            Ok(entry) => files.push(entry.path().strip_prefix(tree).at("list", start)?.as_os_str().as_bytes().to_vec()),
+            // A folder that cannot be listed shows nothing.
+            Err(fault) if fault.io_error().is_some() => {}
+            Err(fault) => return Err(fault).at("list", start),
+        }
+    }
+    Ok(files)
+}
+
+/// What lies beside the listed files and was not listed. A folder stands for all in it, and ends in a slash.
+pub fn unlisted(tree: &Path, listed: &[Vec<u8>]) -> Vec<Vec<u8>> {
+    let mut folders = HashSet::from([&[][..]]);
+    for path in listed {
+        let mut folder = split(path).0;
+        while folders.insert(folder) {
+            folder = split(folder).0;
+        }
+    }
+    let beside = |folder: &&[u8]| {
+        let real = super::Folder::beneath(tree, folder).is_ok();
+        let found = entries(&tree.join(as_path(folder))).filter(|_| real).filter_map(|entry| {
+            let mut path = as_path(folder).join(entry.file_name()).into_os_string().into_vec();
+            if listed.binary_search(&path).is_ok() || folders.contains(&path[..]) {
+                return None;
+            }
+            if entry.file_type().ok()?.is_dir() {
+                entries(&entry.path()).next()?;
+                path.push(b'/');
+            }
+            Some(path)
+        });
+        Vec::from_iter(found)
+    };
+    folders.par_iter().flat_map_iter(beside).collect()
+}

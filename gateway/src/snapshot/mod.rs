@@ -1,0 +1,195 @@
+//! The snapshot: a private copy of the visible files, with known secrets replaced. It is all that a reviewer sees.
+
+pub mod content;
+mod git_history;
+mod inventory;
+pub mod listing;
+
+pub use inventory::{Inventory, Version, visibility};
+
+use crate::error::{Context, Error, Result};
+use crate::git::{Git, as_path};
+use crate::workspace::Workspace;
+use crate::{files, interrupt};
+use content::{Content, Folder, MAX_FILE_BYTES};
+use extrev_policy::secrets::{Redactor, Tally};
+use extrev_policy::{hash, text, visibility};
+use inventory::Entry;
+use rayon::prelude::*;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+const MAX_FILES: usize = 500_000;
+const MAX_TOTAL_BYTES: u64 = 4 << 30;
+const NARROW: &str = "have git ignore large folders, or list them under workflow.external_review_hide";
+
+/// Files as the subject read them, or `None` where it found none, so that the snapshot shows the same version.
+pub type Pinned = BTreeMap<Vec<u8>, Option<Content>>;
+
+#[non_exhaustive]
+pub struct Snapshot {
+    pub root: PathBuf,
+    /// SHA-256 over every file's name and redacted content.
+    pub hash: String,
+    /// The files that it holds, sorted.
+    pub files: Vec<Vec<u8>>,
+    pub hidden: Vec<(Vec<u8>, &'static str)>,
+    /// The files in which something was replaced.
+    pub redacted: Vec<(Vec<u8>, Tally)>,
+    /// git's object store, when `--history` opens it.
+    pub objects: Option<PathBuf>,
+}
+
+/// What became of one file.
+enum Copied {
+    File {
+        hash: [u8; 32],
+        redacted: Tally,
+    },
+    /// Links are made last, so that nothing is ever written through one.
+    Link(Vec<u8>),
+    LeftOut(&'static str),
+    Gone,
+}
+
+struct Copier<'a> {
+    redactor: &'a Redactor,
+    total: AtomicU64,
+}
+
+impl Snapshot {
+    pub fn copy(
+        workspace: &Workspace,
+        inventory: Inventory,
+        pinned: &Pinned,
+        redactor: &Redactor,
+        root: PathBuf,
+    ) -> Result<Self> {
+        let Inventory { mut visible, mut hidden, .. } = inventory;
+        visible.retain(|entry| !pinned.contains_key(&entry.path));
+        let present = pinned.iter().filter(|(_, content)| content.is_some());
+        visible.extend(present.map(|(path, _)| Entry { path: path.clone(), blob: None }));
+        if visible.len() > MAX_FILES {
+            return Err(Error::usage(format!("the project has more than {MAX_FILES} visible files; {NARROW}")));
+        }
+        visible.sort_by(|a, b| split(&a.path).cmp(&split(&b.path)));
+        let folders: BTreeSet<_> = visible.iter().map(|entry| split(&entry.path).0).chain([&[][..]]).collect();
+        folders.par_iter().try_for_each(|folder| files::create_private_folder(&root.join(as_path(folder))))?;
+
+        let copier = Copier { redactor, total: AtomicU64::new(0) };
+        let (stored, loose): (Vec<_>, Vec<_>) = visible.iter().partition(|entry| entry.blob.is_some());
+        let mut copies = copier.copy_from_tree(&workspace.tree, &root, &loose, pinned)?;
+        copies.extend(copier.copy_from_git(&workspace.tree, &root, &stored)?);
+        let mut copies: Vec<_> = loose.iter().chain(&stored).map(|entry| &entry.path).zip(copies).collect();
+        copies.sort_by_key(|(path, _)| *path);
+
+        let (mut files, mut hashes, mut redacted_files) = (Vec::new(), Vec::new(), Vec::new());
+        for (path, copied) in copies {
+            match copied {
+                Copied::File { hash, redacted } => {
+                    hashes.push(hash);
+                    redacted_files.extend((!redacted.0.is_empty()).then(|| (path.clone(), redacted)));
+                }
+                Copied::Link(to) if std::os::unix::fs::symlink(as_path(&to), root.join(as_path(path))).is_ok() => {
+                    hashes.push(hash::raw([b"link to ", &to[..]].concat()));
+                }
+                Copied::Link(_) | Copied::Gone => continue,
+                Copied::LeftOut(why) => {
+                    hidden.push((path.clone(), why));
+                    continue;
+                }
+            }
+            files.push(path.clone());
+        }
+        hidden.sort();
+        let hash = hash::of_parts(files.iter().zip(&hashes).flat_map(|(path, hash)| [&path[..], &hash[..]]));
+        Ok(Self { root, hash, files, hidden, redacted: redacted_files, objects: None })
+    }
+
+    /// The file that a reviewer's path names: that very path, or the only one that ends in it. Links are not followed.
+    pub fn read(&self, path: &str) -> Option<(String, String)> {
+        let exact = self.files.binary_search_by(|file| file[..].cmp(path.as_bytes())).ok().map(|at| &self.files[at]);
+        let file = exact.or_else(|| {
+            let ending = format!("/{path}");
+            let mut alike = self.files.iter().filter(|file| file.ends_with(ending.as_bytes()));
+            alike.next().filter(|_| alike.next().is_none())
+        })?;
+        match content::read(&self.root, file) {
+            Ok(Some(Content::File { bytes, .. })) => Some((text::path(file), String::from_utf8_lossy(&bytes).into())),
+            _ => None,
+        }
+    }
+}
+
+/// A path's folder and name.
+fn split(path: &[u8]) -> (&[u8], &[u8]) {
+    memchr::memrchr(b'/', path).map_or((&[][..], path), |at| (&path[..at], &path[at + 1..]))
+}
+
+impl Copier<'_> {
+    fn copy_from_tree(&self, tree: &Path, root: &Path, entries: &[&Entry], pinned: &Pinned) -> Result<Vec<Copied>> {
+        // One job for each folder: the kernel makes files in one folder one at a time.
+        let by_folder = entries.par_chunk_by(|a, b| split(&a.path).0 == split(&b.path).0).map(|entries| {
+            let folder = split(&entries[0].path).0;
+            let (source, target) = (Folder::beneath(tree, folder), Folder::beneath(root, folder).at("open", root)?);
+            let copy = |entry: &&Entry| {
+                let name = split(&entry.path).1;
+                if let Some(Some(content)) = pinned.get(&entry.path) {
+                    return self.write(&target, &entry.path, content);
+                }
+                match source.as_ref().map_or(Ok(None), |source| source.read(name)) {
+                    Ok(Some(content)) => self.write(&target, &entry.path, &content),
+                    Ok(None) => Ok(Copied::Gone),
+                    Err(why) => Ok(Copied::LeftOut(why)),
+                }
+            };
+            entries.iter().map(copy).collect::<Result<Vec<_>>>()
+        });
+        Ok(by_folder.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    fn copy_from_git(&self, tree: &Path, root: &Path, entries: &[&Entry]) -> Result<Vec<Copied>> {
+        if entries.is_empty() {
+            return Ok(Vec::new());
+        }
+        let git = Git::new(tree)?;
+        let share = entries.len().div_ceil(rayon::current_num_threads()).max(500);
+        let shares = entries.par_chunks(share).map(|entries| {
+            let blobs: Vec<_> = entries.iter().flat_map(|entry| &entry.blob).collect();
+            let mut copies = Vec::new();
+            git.blobs(&Vec::from_iter(blobs.iter().map(|blob| blob.id.as_str())), MAX_FILE_BYTES, &mut |at, bytes| {
+                let Some(bytes) = bytes else { return copies.push(Ok(Copied::LeftOut(visibility::TOO_LARGE))) };
+                let (path, content) = (&entries[at].path, Content::from_git(blobs[at].mode, bytes));
+                let target = Folder::beneath(root, split(path).0).at("open", root);
+                copies.push(target.and_then(|target| self.write(&target, path, &content)));
+            })?;
+            copies.into_iter().collect::<Result<Vec<_>>>()
+        });
+        Ok(shares.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    fn write(&self, target: &Folder, path: &[u8], content: &Content) -> Result<Copied> {
+        interrupt::check()?;
+        let (bytes, executable) = match content {
+            Content::File { bytes, executable } => (bytes, *executable),
+            Content::Link(to) => return Ok(Copied::Link(to.clone())),
+        };
+        if self.total.fetch_add(bytes.len() as u64, Ordering::Relaxed) > MAX_TOTAL_BYTES {
+            return Err(Error::usage(format!("the project's visible files exceed 4 GiB; {NARROW}")));
+        }
+        let mut redacted = Tally::default();
+        let clean = self.redactor.redact(bytes, &mut redacted);
+        match target.create(split(path).1, &clean, executable) {
+            // git's index can still name a file where a folder now stands.
+            Err(fault) if fault.kind() == std::io::ErrorKind::AlreadyExists => return Ok(Copied::Gone),
+            written => written.at("write the snapshot's copy of", as_path(path))?,
+        }
+        Ok(Copied::File { hash: hash::raw(&clean), redacted })
+    }
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
+}

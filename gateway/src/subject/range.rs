@@ -1,0 +1,132 @@
+//! Works out which two versions a change lies between. Where git leaves that unclear, it asks and never guesses.
+
+use crate::error::{Error, Result};
+use crate::git::{Git, fields};
+use crate::snapshot::content::{Content, MAX_FILE_BYTES};
+use crate::snapshot::{Version, listing};
+use extrev_policy::record::Cause;
+use extrev_policy::text;
+
+const DEEPEN: &str = "This clone is shallow: run `git fetch --unshallow`, or check out with fetch-depth: 0";
+
+#[derive(Clone, Debug)]
+pub enum Scope {
+    /// Against HEAD, untracked files included.
+    Uncommitted,
+    Staged,
+    /// The commits since the branch left a base, by default the remote's default branch.
+    Base(Option<String>),
+    Commit(String),
+}
+
+pub struct Range {
+    /// Empty where there is no earlier commit.
+    pub base: String,
+    pub head: String,
+    pub version: Version,
+    /// The branch, or the commit. Reviews of one name are rounds on one subject.
+    pub name: String,
+    pub label: String,
+}
+
+impl Range {
+    pub fn of(git: &Git, scope: &Scope) -> Result<Self> {
+        if let Scope::Commit(revision) = scope {
+            let head = known(git, revision)?;
+            let label = format!("commit {}", short(&head));
+            let name = format!("commit-{}", short(&head));
+            return Ok(Self { base: parent(git, &head)?, version: Version::Commit(head.clone()), head, name, label });
+        }
+        let (head, branch) =
+            rayon::join(|| git.commit("HEAD"), || git.line(&["symbolic-ref", "--quiet", "--short", "HEAD"]));
+        let head = head?.unwrap_or_default();
+        let name = branch?.map_or_else(|| format!("commit-{}", short(&head)), |branch| text::line(&branch));
+        let (base, version, label) = match scope {
+            Scope::Staged => (head.clone(), Version::Index, "the staged changes".into()),
+            Scope::Base(base) => {
+                let base = base.clone().map_or_else(|| default_branch(git), Ok)?;
+                let fork = fork_point(git, &base)?;
+                let label = format!("{}..{} (since {})", short(&fork), short(&head), text::line(&base));
+                (fork, Version::Commit(head.clone()), label)
+            }
+            _ => (head.clone(), Version::WorkTree, "the uncommitted changes".into()),
+        };
+        Ok(Self { base, head, version, name, label })
+    }
+}
+
+fn short(commit: &str) -> &str {
+    &commit[..commit.len().min(12)]
+}
+
+fn known(git: &Git, revision: &str) -> Result<String> {
+    let unknown =
+        || Error::usage(format!("{:?} names no commit here; check it, or fetch it first", text::line(revision)));
+    git.commit(revision)?.ok_or_else(unknown)
+}
+
+/// Read from the commit itself: at the edge of a shallow clone, `REV^` would make it look like the first.
+fn parent(git: &Git, commit: &str) -> Result<String> {
+    let object = String::from_utf8_lossy(&git.run(&["cat-file", "commit", commit])?).into_owned();
+    let Some(parent) = object.lines().nth(1).and_then(|line| line.strip_prefix("parent ")) else {
+        return Ok(String::new());
+    };
+    git.commit(parent)?
+        .ok_or_else(|| Error::failed(Cause::Snapshot, format!("the commit's parent is missing. {DEEPEN}")))
+}
+
+fn fork_point(git: &Git, base: &str) -> Result<String> {
+    let shallow = || Ok::<_, Error>(git.line(&["rev-parse", "--is-shallow-repository"])?.as_deref() == Some("true"));
+    let fork = known(git, base).and_then(|base| git.line(&["merge-base", &base, &known(git, "HEAD")?]));
+    let none = format!("HEAD has no commit in common with {}", text::line(base));
+    match fork {
+        Ok(Some(fork)) => Ok(fork),
+        Ok(None) if shallow()? => Err(Error::failed(Cause::Snapshot, format!("{none}. {DEEPEN}"))),
+        Ok(None) => Err(Error::usage(format!("{none}; name another base"))),
+        Err(fault) if shallow()? => Err(Error { message: format!("{fault}. {DEEPEN}"), ..fault }),
+        Err(fault) => Err(fault),
+    }
+}
+
+fn default_branch(git: &Git) -> Result<String> {
+    let list = |format: &str, patterns: &[&str]| {
+        let listed = git.line(&[&["for-each-ref", format], patterns].concat())?.unwrap_or_default();
+        Ok::<_, Error>(Vec::from_iter(listed.lines().filter(|line| !line.is_empty()).map(str::to_owned)))
+    };
+    let defaults = list("--format=%(symref:lstrip=2)", &["refs/remotes/*/HEAD"])?;
+    let origins = defaults.iter().find(|branch| branch.starts_with("origin/"));
+    if let Some(branch) = origins.or(defaults.first().filter(|_| defaults.len() == 1)) {
+        return Ok(branch.clone());
+    }
+    let usual = |folder| ["main", "master", "trunk", "develop"].map(|name| format!("refs/{folder}/{name}"));
+    let usual = [usual("remotes/origin"), usual("heads")].concat();
+    let found = list("--format=%(refname:lstrip=2)", &Vec::from_iter(usual.iter().map(String::as_str)))?;
+    match found.last() {
+        Some(last) if found.iter().all(|other| other.rsplit('/').next() == last.rsplit('/').next()) => Ok(last.clone()),
+        _ => Err(Error::usage(format!(
+            "cannot tell the default branch (candidates: {}); pass --base REF, or run `git remote set-head origin --auto`",
+            if found.is_empty() { "none".into() } else { text::line(&found.join(", ")) }
+        ))),
+    }
+}
+
+/// Those of the named files that a commit has.
+pub fn files_at(git: &Git, commit: &str, paths: &[&str]) -> Result<Vec<(Vec<u8>, Content)>> {
+    if commit.is_empty() || paths.is_empty() {
+        return Ok(Vec::new());
+    }
+    let listed = git.run(&[&["ls-tree", "-z", commit, "--"], paths].concat())?;
+    let stored: Vec<_> = listing::stored(&listed, 2).filter(|(_, blob)| blob.mode & libc::S_IFDIR == 0).collect();
+    let mut found = Vec::new();
+    git.blobs(&Vec::from_iter(stored.iter().map(|(_, blob)| blob.id.as_str())), MAX_FILE_BYTES, &mut |at, bytes| {
+        found.extend(bytes.map(|bytes| (stored[at].0.clone(), Content::from_git(stored[at].1.mode, bytes))));
+    })?;
+    Ok(found)
+}
+
+/// Untracked paths that git does not ignore, or with `ignored` those that it does. A folder ends in a slash.
+pub fn untracked(git: &Git, ignored: bool) -> Result<Vec<Vec<u8>>> {
+    let only_ignored: &[&str] = if ignored { &["--ignored", "--directory"] } else { &[] };
+    let listed = git.run(&[&["ls-files", "-z", "--others", "--exclude-standard"], only_ignored].concat())?;
+    Ok(fields(&listed).map(<[u8]>::to_vec).collect())
+}

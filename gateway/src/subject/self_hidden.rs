@@ -1,0 +1,59 @@
+//! Finds files that a change keeps from its own review, by adding the rule that withholds them.
+
+use super::{Reader, range};
+use crate::error::Result;
+use crate::git::{Git, as_path};
+use crate::snapshot::Pinned;
+use extrev_policy::config::Config;
+use extrev_policy::visibility::{self, Visibility};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use std::collections::BTreeMap;
+
+/// Changed files that the project's rules withhold now and did not at the base.
+pub fn by_config(reader: Reader, git: &Git, base: &str, left_out: &BTreeMap<Vec<u8>, &str>) -> Result<Vec<Vec<u8>>> {
+    let withheld = |reason| left_out.iter().filter(move |(_, why)| **why == reason).map(|(path, _)| path);
+    // A file that the change gives to git-crypt is hidden by the change too.
+    let mut found = Vec::new();
+    if withheld(visibility::ENCRYPTED).next().is_some() {
+        let attributes = range::files_at(git, base, &[".gitattributes"])?;
+        let now = crate::snapshot::content::read(git.tree(), b".gitattributes").ok().flatten();
+        if attributes.first().map(|(_, content)| content) != now.as_ref() {
+            found.extend(withheld(visibility::ENCRYPTED).cloned());
+        }
+    }
+    // A config outside the repository is the user's own, and no change can have added to it.
+    let config = reader.workspace.relative(reader.workspace.config_file()?);
+    if let Some(config) = config.filter(|_| withheld(visibility::CONFIG).next().is_some()) {
+        let stored = range::files_at(git, base, &[&String::from_utf8_lossy(&config)])?;
+        let patterns = stored.first().and_then(|(_, content)| Config::parse(content.bytes()).ok()?.hide().ok());
+        let earlier = Visibility {
+            project: (reader.rules.project.0.clone(), patterns.unwrap_or_default()),
+            ..reader.rules.clone()
+        };
+        found.extend(withheld(visibility::CONFIG).filter(|path| earlier.withheld(path).is_none()).cloned());
+    }
+    Ok(found)
+}
+
+/// Ignored paths that a changed `.gitignore` matches now and did not before.
+pub fn by_gitignore(before: &Pinned, after: &Pinned, ignored: &[Vec<u8>], rules: &Visibility) -> Vec<Vec<u8>> {
+    let mut found = Vec::new();
+    for path in before.keys().filter(|path| as_path(path).ends_with(".gitignore")) {
+        let folder = as_path(path).parent().unwrap_or(as_path(b""));
+        let [old, new] = [before, after].map(|version| {
+            let mut builder = GitignoreBuilder::new("");
+            let text = String::from_utf8_lossy(version[path].as_ref().map_or(&[], |file| file.bytes())).into_owned();
+            // git passes over a line that is no pattern, too.
+            text.trim_start_matches('\u{feff}').lines().for_each(|line| drop(builder.add_line(None, line)));
+            builder.build().unwrap_or_else(|_| Gitignore::empty())
+        });
+        let newly = ignored.iter().filter(|ignored| {
+            let Ok(inside) = as_path(ignored).strip_prefix(folder) else { return false };
+            let matches =
+                |rules: &Gitignore| rules.matched_path_or_any_parents(inside, ignored.ends_with(b"/")).is_ignore();
+            matches(&new) && !matches(&old) && rules.withheld(ignored.strip_suffix(b"/").unwrap_or(ignored)).is_none()
+        });
+        found.extend(newly.cloned());
+    }
+    found
+}

@@ -1,0 +1,139 @@
+//! Finds the project from any of its folders: its root, its config, and where its records go.
+
+use crate::error::{Context, Error, Result, shown};
+use crate::{files, user};
+use extrev_policy::config::{self, Config};
+use std::env;
+use std::fs::{self, File};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{self, Path, PathBuf};
+
+const CORRECTLESS: [&str; 3] = [
+    ".correctless/config/workflow-config.json",
+    ".correctless/meta/external-review-history.json",
+    ".correctless/artifacts",
+];
+const STANDALONE: [&str; 3] = [".extrev/config.json", ".extrev/history.json", ".extrev/artifacts"];
+
+#[derive(Clone, Debug)]
+pub struct Workspace {
+    /// Holds `.correctless/` or `.extrev/`. Canonical.
+    pub root: PathBuf,
+    /// What the snapshot copies: the git work tree around `root`, or `root` itself.
+    pub tree: PathBuf,
+    pub is_repository: bool,
+    pub is_correctless: bool,
+    config: PathBuf,
+    history: PathBuf,
+    artifacts: PathBuf,
+}
+
+impl Workspace {
+    pub fn find(config: Option<&Path>) -> Result<Self> {
+        let mut workspace = Self::around(&env::current_dir().step("find the current folder")?)?;
+        let named = |variable| env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let overrides = [
+            (&mut workspace.config, config.map(Path::to_owned).or_else(|| named("CORRECTLESS_CONFIG"))),
+            (&mut workspace.history, named("CORRECTLESS_HISTORY")),
+            (&mut workspace.artifacts, named("CORRECTLESS_ARTIFACTS")),
+        ];
+        for (place, path) in overrides {
+            if let Some(path) = path {
+                *place = path::absolute(&path).at("resolve", &path)?;
+            }
+        }
+        Ok(workspace)
+    }
+
+    /// The project around a folder, with no overrides.
+    pub fn around(folder: &Path) -> Result<Self> {
+        let folder = folder.canonicalize().at("resolve", folder)?;
+        // A repository of dotfiles must not turn every folder in the home into one project.
+        let home = user::home();
+        let candidates = || folder.ancestors().take_while(|candidate| !home.starts_with(candidate));
+        let has = |candidate: &Path, name| candidate.join(name).symlink_metadata().is_ok();
+        let top = candidates().find(|candidate| has(candidate, ".git"));
+        let marked =
+            |candidate: &&Path| Some(*candidate) == top || has(candidate, ".correctless") || has(candidate, ".extrev");
+        let root = candidates().find(marked).unwrap_or(&folder);
+        let is_correctless = has(root, ".correctless");
+        let [config, history, artifacts] = if is_correctless { CORRECTLESS } else { STANDALONE }.map(|p| root.join(p));
+        let (tree, is_repository) = (top.unwrap_or(root).to_owned(), top.is_some());
+        Ok(Self { root: root.to_owned(), tree, is_repository, is_correctless, config, history, artifacts })
+    }
+
+    pub fn refuse_home(&self) -> Result<()> {
+        if user::home().starts_with(&self.tree) {
+            let tree = shown(&self.tree);
+            return Err(Error::usage(format!("{tree} is or holds your home folder; run extrev in a project's folder")));
+        }
+        Ok(())
+    }
+
+    pub fn config_file(&self) -> Result<&Path> {
+        self.without_links(&self.config)
+    }
+
+    pub fn history_file(&self) -> Result<&Path> {
+        self.without_links(&self.history)
+    }
+
+    pub fn artifacts_folder(&self) -> Result<&Path> {
+        self.without_links(&self.artifacts)
+    }
+
+    /// The records that lie inside the tree, relative to it.
+    pub fn records(&self) -> Vec<Vec<u8>> {
+        // Correctless keeps other files in its artifacts folder, and extrev's there are known by their names.
+        let artifacts = (self.artifacts != self.root.join(CORRECTLESS[2])).then_some(&self.artifacts);
+        let records = [Some(&self.history), artifacts].into_iter().flatten();
+        records.filter_map(|path| self.relative(&path.canonicalize().ok()?)).filter(|path| !path.is_empty()).collect()
+    }
+
+    /// A path inside the tree, relative to it.
+    pub fn relative(&self, path: &Path) -> Option<Vec<u8>> {
+        Some(path.strip_prefix(&self.tree).ok()?.as_os_str().as_bytes().to_vec())
+    }
+
+    /// A link of the repository's own on the way to `path`. Links elsewhere are the user's.
+    pub fn link_on_the_way<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        let in_tree =
+            |link: &Path| link.parent().and_then(|p| p.canonicalize().ok()).is_some_and(|p| p.starts_with(&self.tree));
+        path.ancestors().find(|part| part.is_symlink() && in_tree(part))
+    }
+
+    pub fn without_links<'a>(&self, path: &'a Path) -> Result<&'a Path> {
+        let Some(link) = self.link_on_the_way(path) else { return Ok(path) };
+        let link = shown(link);
+        Err(Error::usage(format!("{link} is a link, which extrev does not follow; put a real file or folder there")))
+    }
+
+    /// `None` if the project has no config.
+    pub fn config(&self) -> Result<Option<Config>> {
+        let path = self.config_file()?;
+        let malformed = |fault| Error::usage(format!("{} {fault}", shown(path)));
+        files::read(path, config::MAX_BYTES)?.map(|bytes| Config::parse(&bytes).map_err(malformed)).transpose()
+    }
+
+    /// Changes the config under a lock, and writes it atomically.
+    pub fn edit_config(&self, edit: impl FnOnce(&mut Config) -> Result<()>) -> Result<()> {
+        let path = self.config_file()?;
+        let folder = path.parent().unwrap_or(&self.root);
+        self.create_folder(folder)?;
+        let _lock = files::hold(File::open(folder).at("open", folder)?, folder)?;
+        let mut config = self.config()?.unwrap_or_default();
+        edit(&mut config)?;
+        files::replace(path, config.to_file(), 0o666)
+    }
+
+    /// Makes a folder for records. In `.extrev/`, git then ignores all but the config.
+    pub fn create_folder(&self, folder: &Path) -> Result<()> {
+        fs::create_dir_all(folder).at("create", folder)?;
+        let own = self.root.join(".extrev");
+        if folder.starts_with(&own) {
+            // It fails where the file exists, and a user who wants the history tracked may have changed it.
+            let _ = files::create(&own.join(".gitignore"), "*\n!config.json\n");
+        }
+        Ok(())
+    }
+}
