@@ -1,0 +1,59 @@
+//! codex keeps `--sandbox read-only`, and runs each command through extrev's stand-in for bubblewrap.
+
+use super::{Adapter, Room, Setup};
+use crate::error::Result;
+use crate::jail::bwrap;
+use crate::{files, scratch};
+use extrev_policy::egress::{LoginKind, PLACEHOLDER};
+use extrev_policy::invocation::Invocation;
+use extrev_policy::jail_plan::{Access, Grant};
+use serde_json::json;
+
+const SETTINGS: &str = include_str!("codex.toml");
+const TALLY: &str = "commands-started";
+
+pub struct Codex;
+
+impl Adapter for Codex {
+    fn furnish(&self, setup: &mut Setup, room: &Room, invocation: &Invocation, login: LoginKind) -> Result<()> {
+        let home = room.home.join(".codex");
+        files::create_private_folder(&home)?;
+        let effort =
+            invocation.effort.map(|effort| format!("model_reasoning_effort = \"{effort}\"\n")).unwrap_or_default();
+        let search = if invocation.web { "live" } else { "disabled" };
+        files::create(&home.join("config.toml"), format!("{effort}web_search = \"{search}\"\n{SETTINGS}"))?;
+        // In this mode codex never tries to refresh. The id token is an empty, unsigned JWT.
+        let id_token = ["eyJhbGciOiJub25lIn0", "e30", "none"].join(".");
+        let tokens = json!({"id_token": id_token, "access_token": PLACEHOLDER, "refresh_token": PLACEHOLDER, "account_id": PLACEHOLDER});
+        let auth = match login {
+            LoginKind::ApiKey => json!({"auth_mode": "apikey", "OPENAI_API_KEY": PLACEHOLDER}),
+            LoginKind::Subscription => {
+                json!({"auth_mode": "chatgptAuthTokens", "last_refresh": "2099-01-01T00:00:00Z", "tokens": tokens})
+            }
+        };
+        files::create(&home.join("auth.json"), auth.to_string())?;
+        if login == LoginKind::ApiKey {
+            setup.set("CODEX_API_KEY", PLACEHOLDER);
+        }
+        setup.set("CODEX_HOME", home).set("CODEX_CA_CERTIFICATE", room.certificate());
+
+        // codex runs no command unless it can list this folder, whatever TMPDIR says.
+        let daemon = scratch::own_folder(format!("/tmp/codex-daemon-{}", nix::unistd::geteuid()).into())?;
+        setup.grants.push(Grant::new(Access::List, daemon));
+        let plan = room.given.join("inner-plan.json");
+        setup.set(bwrap::PLAN_VARIABLE, &plan);
+        let stand_in =
+            bwrap::install(&room.bin(), &plan, setup.landlock_abi, setup.grants.clone(), &room.home.join(TALLY))?;
+        // Its helpers read /proc/self/mountinfo, and a rule can name no process that does not exist yet.
+        setup.grants.extend([Grant::new(Access::Read, stand_in), Grant::new(Access::Read, "/proc")]);
+        Ok(())
+    }
+
+    fn answers_in_a_file(&self) -> bool {
+        true
+    }
+
+    fn commands_started(&self, room: &Room) -> Option<u64> {
+        Some(room.home.join(TALLY).symlink_metadata().map_or(0, |tally| tally.len()))
+    }
+}
