@@ -2,6 +2,7 @@
 
 pub mod bare;
 pub mod clis;
+pub mod extrev;
 pub mod project;
 pub mod vendor;
 

@@ -1,0 +1,199 @@
+//! The commands that ask a model: `review`, `ask`, `plan` and `audit`.
+
+use super::output;
+use super::progress::Progress;
+use crate::error::{Error, Exit, Result};
+use crate::report::{self, Format};
+use crate::run::{self, FollowUp, Outcome, Reach, Request, Selection};
+use crate::subject::{Choice, Scope, Source};
+use crate::workspace::Workspace;
+use clap::{ArgGroup, Args};
+use extrev_policy::finding::Severity;
+use std::path::PathBuf;
+
+/// What to review: at most one of these.
+#[derive(Args, Clone, Debug)]
+#[group(id = "subject", multiple = false)]
+#[command(next_help_heading = "Subject")]
+pub struct SubjectFlags {
+    /// A specification; - is standard input
+    #[arg(long, value_name = "FILE")]
+    spec: Option<PathBuf>,
+    /// A plan; - is standard input
+    #[arg(long, value_name = "FILE")]
+    plan: Option<PathBuf>,
+    /// Uncommitted work, untracked files included
+    #[arg(long)]
+    diff: bool,
+    /// What `git commit` would commit
+    #[arg(long)]
+    staged: bool,
+    /// This branch's commits since it left REF [default: the remote's default branch]
+    #[arg(long, value_name = "REF", num_args = 0..=1)]
+    base: Option<Option<String>>,
+    /// One commit
+    #[arg(long, value_name = "REV")]
+    commit: Option<String>,
+}
+
+impl SubjectFlags {
+    pub fn choice(&self) -> Option<Choice> {
+        let Self { spec, plan, diff, staged, base, commit } = self.clone();
+        let scope = [
+            diff.then_some(Scope::Uncommitted),
+            staged.then_some(Scope::Staged),
+            base.map(Scope::Base),
+            commit.map(Scope::Commit),
+        ];
+        let change = scope.into_iter().flatten().next().map(Choice::Change);
+        change.or(spec.map(Source::File).map(Choice::Spec)).or(plan.map(Source::File).map(Choice::Plan))
+    }
+}
+
+/// The flags of every command here.
+#[derive(Args)]
+pub struct Shared {
+    /// Where to look hardest
+    #[arg(long, value_name = "TEXT", help_heading = "Subject")]
+    focus: Option<String>,
+    /// A file for the reviewer to weigh, such as a test log
+    #[arg(long, value_name = "FILE", help_heading = "Subject")]
+    evidence: Vec<PathBuf>,
+    /// [default: text on a terminal, fenced on a pipe]
+    #[arg(long, help_heading = "Result")]
+    format: Option<Format>,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    reach: Reach,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("one_subject").args(["spec", "plan", "diff", "staged", "base", "commit"]).required(true))]
+pub struct Review {
+    #[command(flatten)]
+    subject: SubjectFlags,
+    #[command(flatten)]
+    gate: Threshold,
+    /// Answer from the record if subject, project, prompt and reviewer are unchanged
+    #[arg(long, help_heading = "Result")]
+    reuse: bool,
+    /// Add weighted scores, computed from the reviewer's ratings
+    #[arg(long, help_heading = "Result")]
+    scorecard: bool,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+#[derive(Args, Clone, Copy, Default)]
+struct Threshold {
+    /// Exit 1 on an open finding at or above this: blocking, high, medium or low
+    #[arg(long, value_name = "SEVERITY", value_parser = severity, help_heading = "Result")]
+    fail_on: Option<Severity>,
+}
+
+pub fn severity(word: &str) -> Result<Severity, &'static str> {
+    Severity::from_spelling(word).ok_or("expected blocking, high, medium or low")
+}
+
+#[derive(Args)]
+pub struct Ask {
+    /// The question; - is standard input
+    question: String,
+    #[command(flatten)]
+    follow_up: FollowUp,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+#[derive(Args)]
+pub struct Plan {
+    /// The work to plan; - is standard input
+    task: String,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+#[derive(Args)]
+pub struct Audit {
+    /// The agent's account of its work; - is standard input
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    #[command(flatten)]
+    gate: Threshold,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+impl Review {
+    pub fn run(self, workspace: &Workspace) -> Result<Exit> {
+        let choice =
+            self.subject.choice().ok_or_else(|| Error::usage("name a subject, such as --spec FILE or --diff"))?;
+        // Correctless's own call. Its step is advisory, and must not fail because no review took place.
+        let configured = workspace.is_correctless || workspace.config_file().is_ok_and(|file| file.exists());
+        let advisory = configured
+            && matches!(choice, Choice::Spec(_))
+            && self.shared.selection.with.is_empty()
+            && self.gate.fail_on.is_none();
+        let request = Request { reuse: self.reuse, scorecard: self.scorecard, ..self.shared.request(choice) };
+        let exit = self.shared.ask(workspace, &request, self.gate)?;
+        Ok(if advisory && exit == Exit::NoReview { Exit::Done } else { exit })
+    }
+}
+
+impl Ask {
+    pub fn run(self, workspace: &Workspace) -> Result<Exit> {
+        let request =
+            Request { follow_up: self.follow_up, ..self.shared.request(Choice::Question(words(self.question))) };
+        self.shared.ask(workspace, &request, Threshold::default())
+    }
+}
+
+impl Plan {
+    pub fn run(self, workspace: &Workspace) -> Result<Exit> {
+        self.shared.ask(workspace, &self.shared.request(Choice::Task(words(self.task))), Threshold::default())
+    }
+}
+
+impl Audit {
+    pub fn run(self, workspace: &Workspace) -> Result<Exit> {
+        self.shared.ask(workspace, &self.shared.request(Choice::Account(Source::File(self.file))), self.gate)
+    }
+}
+
+fn words(argument: String) -> Source {
+    if argument == "-" { Source::File(argument.into()) } else { Source::Text(argument) }
+}
+
+impl Shared {
+    fn request(&self, choice: Choice) -> Request {
+        let evidence = self.evidence.iter().cloned().map(Source::File).collect();
+        Request {
+            focus: self.focus.clone(),
+            evidence,
+            ..Request::new(choice, self.selection.clone(), self.reach.clone())
+        }
+    }
+
+    fn ask(&self, workspace: &Workspace, request: &Request, gate: Threshold) -> Result<Exit> {
+        let format = self.format.unwrap_or_else(output::default_format);
+        let outcome = run::run(workspace, request, &Progress::new(format))?;
+        if let Err(fault) = output::write(&report::render(&outcome, format)) {
+            let runs = Vec::from_iter(outcome.runs.iter().map(|recorded| recorded.whereabouts())).join("; ");
+            return Err(Error::usage(format!("cannot write the result ({fault}); {runs}")));
+        }
+        Ok(gate.exit(&outcome))
+    }
+}
+
+impl Threshold {
+    fn exit(self, outcome: &Outcome) -> Exit {
+        let mut subjects = outcome.runs.iter().flat_map(|recorded| &recorded.run().subject);
+        match self.fail_on {
+            _ if !outcome.succeeded() => Exit::NoReview,
+            Some(_) if subjects.any(|subject| !subject.self_hidden.is_empty()) => Exit::NoReview,
+            Some(level) if outcome.ledger.open().any(|entry| entry.finding.severity >= level) => Exit::No,
+            _ => Exit::Done,
+        }
+    }
+}

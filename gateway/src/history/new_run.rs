@@ -1,0 +1,93 @@
+//! A run on its way into the history, and one that has been through the writer.
+
+use crate::error::Error;
+use extrev_policy::gate::Gated;
+use extrev_policy::record::{Cause, Run, Status};
+use extrev_policy::text;
+use std::path::PathBuf;
+
+/// Its findings and prose can only have come from the gate.
+pub struct NewRun {
+    pub(super) run: Run,
+    /// The answer as it came, redacted.
+    pub(super) raw: Option<Vec<u8>>,
+}
+
+impl NewRun {
+    /// `relate` sees the run once it has the answer, and the findings that the answer calls fixed.
+    pub fn answered(run: Run, status: Status, gated: Gated, relate: impl FnOnce(&mut Run, &[String])) -> Self {
+        let Gated { findings, prose, fixed, scorecard, losses, .. } = gated;
+        let mut run = Run { status, findings, prose, scorecard, losses, ..run };
+        relate(&mut run, &fixed);
+        Self { run, raw: None }
+    }
+
+    pub fn failed(run: Run, error: &Error) -> Self {
+        let cause = error.cause.unwrap_or(Cause::Jail);
+        let reason = text::brief(&error.message.replace("\n  ", "; "), 2000);
+        let run = Run {
+            status: cause.status(),
+            cause: Some(cause),
+            reason,
+            findings: Vec::new(),
+            prose: Default::default(),
+            ..run
+        };
+        Self { run, raw: None }
+    }
+
+    pub fn with_raw(self, raw: Option<Vec<u8>>) -> Self {
+        Self { raw, ..self }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Place {
+    History,
+    /// Not in the history. `kept` is where it is instead, if anywhere could be written.
+    Aside {
+        why: Error,
+        kept: Option<PathBuf>,
+    },
+}
+
+/// What a report takes. Only the history makes one, so nothing is printed without saying whether it is recorded.
+#[derive(Clone, Debug)]
+pub struct Recorded {
+    pub(super) run: Run,
+    pub(super) place: Place,
+    pub(super) warnings: Vec<String>,
+}
+
+impl Recorded {
+    /// For a run that was read from the history.
+    pub fn stored(run: Run) -> Self {
+        Self { run, place: Place::History, warnings: Vec::new() }
+    }
+
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    pub fn place(&self) -> &Place {
+        &self.place
+    }
+
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Where to find the run again.
+    pub fn whereabouts(&self) -> String {
+        match &self.place {
+            Place::History => format!("see `extrev show {}`", self.run.run_id),
+            Place::Aside { kept: Some(path), .. } => format!("it is kept in {}", crate::error::shown(path)),
+            Place::Aside { kept: None, .. } => "it could be saved nowhere".into(),
+        }
+    }
+
+    /// Whether a review took place and is in the history.
+    pub fn succeeded(&self) -> bool {
+        self.run.status == Status::Completed && matches!(self.place, Place::History)
+    }
+}

@@ -1,0 +1,207 @@
+//! The one flow. Every command that asks a model is this, with another subject or question.
+//!
+//! ```text
+//! Setting -> Member -> Seat --+
+//!                             +-- Stage::ask --> NewRun -- History::record --> Recorded
+//! Subject -> Stage -----------+
+//! ```
+
+mod attempt;
+mod large_input;
+mod member;
+mod options;
+mod stage;
+mod verdict;
+mod watch;
+
+pub use member::{Member, Seat};
+pub use options::{FollowUp, Reach, Selection, one_of};
+pub use stage::{Setting, Stage};
+
+use crate::error::{Error, Result};
+use crate::history::{self, History, NewRun, Recorded};
+use crate::prompt::Question;
+use crate::subject::{Choice, Document, Source, Subject};
+use crate::workspace::Workspace;
+use crate::{interrupt, random};
+use extrev_policy::chain::Trusted;
+use extrev_policy::ledger::Ledger;
+use extrev_policy::record::{Cause, Kind, Run, Status};
+use extrev_policy::secrets::KnownValues;
+use extrev_policy::text;
+use std::thread;
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub choice: Choice,
+    pub focus: Option<String>,
+    pub evidence: Vec<Source>,
+    pub selection: Selection,
+    pub reach: Reach,
+    pub reuse: bool,
+    pub scorecard: bool,
+    pub follow_up: FollowUp,
+}
+
+impl Request {
+    pub fn new(choice: Choice, selection: Selection, reach: Reach) -> Self {
+        Self {
+            choice,
+            focus: None,
+            evidence: Vec::new(),
+            selection,
+            reach,
+            reuse: false,
+            scorecard: false,
+            follow_up: FollowUp::default(),
+        }
+    }
+}
+
+/// Follows a run as it goes. All text given to it is safe to print.
+pub trait Observer: Sync {
+    /// Called before anything is sent, with what will be.
+    fn sending(&self, _line: &str) {}
+    fn phase(&self, _member: &str, _phase: Phase) {}
+    /// What a reviewer is reading or running now.
+    fn activity(&self, _member: &str, _activity: &str) {}
+}
+
+impl Observer for () {}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Phase {
+    /// Waiting for a place among the user's running reviewers.
+    Queued,
+    Running,
+    /// Silent for a third of the idle limit. It is `Running` again if it speaks.
+    Stalled,
+}
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// One for each member, in order.
+    pub runs: Vec<Recorded>,
+    /// All that is known about the subject, these runs included.
+    pub ledger: Ledger,
+    pub notes: Vec<String>,
+}
+
+impl Outcome {
+    /// A panel in which one member failed is no clean pass.
+    pub fn succeeded(&self) -> bool {
+        self.runs.iter().all(Recorded::succeeded)
+    }
+}
+
+/// An `Err` is wrong usage or input. Whatever else goes wrong is a recorded run that says so.
+pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) -> Result<Outcome> {
+    let setting = Setting::load(workspace, &request.reach)?;
+    let mut known = KnownValues::default();
+    let subject = match Subject::read(setting.reader(), &request.choice, &mut known) {
+        Err(fault) if fault.cause.is_none() => return Err(fault),
+        subject => subject,
+    };
+    let question = question(&setting, request)?;
+    let members = Member::choose(&setting, &request.selection, question.kind)?;
+    interrupt::catch();
+
+    let history = History::of(workspace);
+    let blank = Run {
+        kind: question.kind,
+        spec_slug: subject.as_ref().map_or(request.choice.noun(), |subject| &subject.slug).into(),
+        subject: subject.as_ref().ok().map(|subject| subject.note.clone()),
+        group: if members.len() > 1 { random::hex::<6>() } else { String::new() },
+        timestamp: history::timestamp(),
+        codex_version: "unknown".into(),
+        ..Run::default()
+    };
+    let subject = subject.and_then(|subject| match subject.emptiness() {
+        Some(why) => Err(Error::failed(Cause::NothingToReview, why)),
+        None => Ok(subject),
+    });
+    let seat = |member: &Member| {
+        member.invocation.as_ref().and(subject.as_ref()).map_err(Error::clone).and_then(|_| member.seat(&setting))
+    };
+    let mut seats: Vec<_> = members.iter().map(seat).collect();
+    seats.iter().flatten().for_each(|seat| seat.login.teach(&mut known));
+    let (stage, earlier) = match subject {
+        Ok(subject) if seats.iter().any(Result::is_ok) => {
+            let key = Some(subject.note.key.clone()).filter(|_| matches!(question.kind, Kind::Review | Kind::Audit));
+            let earlier = || key.map(|key| history.trusted(&key).unwrap_or_default()).unwrap_or_default();
+            rayon::join(|| Some(Stage::prepare(&setting, subject, known)), earlier)
+        }
+        _ => (None, Trusted::default()),
+    };
+    let mut outcome = Outcome { ledger: Ledger::of(&earlier.runs), ..Outcome::default() };
+    outcome.notes.extend(earlier.altered.iter().map(|run_id| {
+        format!(
+            "the record of run {} was changed or removed, so it is not used; run `extrev verify`",
+            text::line(run_id)
+        )
+    }));
+    let stage = match stage {
+        Some(Ok(stage)) => stage,
+        unready => {
+            let fault = unready.and_then(Result::err).map(|fault| fault.or_cause(Cause::Snapshot));
+            let faults = seats.into_iter().filter_map(|seat| seat.err().or(fault.clone()));
+            let failed = members
+                .iter()
+                .zip(faults)
+                .map(|(member, fault)| NewRun::failed(member.describe(blank.clone()), &fault));
+            return Ok(Outcome { runs: failed.map(|new| history.record(new)).collect(), ..outcome });
+        }
+    };
+    outcome.notes.extend(stage.tune(seats.iter_mut().flatten(), request.selection.quality));
+
+    let reusable = |seat: &Seat| {
+        let asked = request.reuse.then(|| stage.request_hash(seat, &question))?;
+        let same =
+            |run: &&Run| run.status == Status::Completed && run.receipt.as_ref().is_some_and(|r| r.request == asked);
+        earlier.runs.iter().rfind(same)
+    };
+    let reused: Vec<_> = seats.iter().map(|seat| seat.as_ref().ok().and_then(reusable)).collect();
+    let asked: Vec<_> =
+        seats.iter().zip(&reused).filter(|(_, reused)| reused.is_none()).flat_map(|(seat, _)| seat).collect();
+    if !asked.is_empty() {
+        observer.sending(&stage.announcement(&asked, &question));
+    }
+    // Each answer is recorded as it comes, so a slow member cannot cost another's.
+    let answer = |at: usize| match (&seats[at], reused[at]) {
+        (_, Some(run)) => Recorded::stored(run.clone()),
+        (Ok(seat), None) => history.record(stage.ask(seat, &question, &outcome.ledger, blank.clone(), observer)),
+        (Err(fault), None) => history.record(NewRun::failed(members[at].describe(blank.clone()), fault)),
+    };
+    outcome.runs = in_parallel(members.len(), answer);
+    for (recorded, reused) in outcome.runs.iter().zip(reused) {
+        match reused {
+            Some(run) => {
+                outcome.notes.push(format!("nothing has changed since run {}, so its answer is reused", run.run_id))
+            }
+            None => outcome.ledger.add(recorded.run()),
+        }
+    }
+    Ok(outcome)
+}
+
+fn question(setting: &Setting, request: &Request) -> Result<Question> {
+    let mut question = Question { rated: request.scorecard, ..Question::about(&request.choice) };
+    let focus = request.focus.iter().map(|focus| ("focus", Source::Text(focus.clone())));
+    for (noun, source) in focus.chain(request.evidence.iter().map(|source| ("evidence", source.clone()))) {
+        let Document { name, text } = Document::read(setting.reader(), &source, noun)?;
+        question.inputs.push(Document { name: format!("{noun} {name}").trim_end().into(), text });
+    }
+    Ok(question)
+}
+
+/// Runs each job on a thread of its own, since they wait for minutes and hardly compute.
+pub fn in_parallel<T: Send>(jobs: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let job = &job;
+    thread::scope(|scope| {
+        let threads: Vec<_> = (0..jobs).map(|at| scope.spawn(move || job(at))).collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}
