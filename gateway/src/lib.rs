@@ -4,22 +4,29 @@
 
 pub mod broker;
 mod cli;
+pub mod council;
 pub mod error;
 mod files;
 pub mod git;
 pub mod history;
+pub mod hook;
 mod interrupt;
 pub mod jail;
+pub mod jobs;
 pub mod login;
+pub mod mcp;
 pub mod prompt;
+pub mod query;
 mod random;
 pub mod report;
 pub mod reviewer;
 pub mod run;
 pub mod scratch;
+pub mod setup;
 pub mod snapshot;
 pub mod subject;
 pub mod user;
+pub mod view;
 pub mod workspace;
 
 use std::env;

@@ -1,10 +1,15 @@
 //! The command line. Each command parses its arguments, calls the layers below, and prints.
 
+mod agents;
 mod asking;
+mod browse;
 mod correctless;
+mod council;
 mod inspect;
+mod integrity;
 mod output;
 mod progress;
+mod setup;
 
 use crate::error::{Context, Exit, Result};
 use crate::report::terminal::BAD;
@@ -38,13 +43,23 @@ enum Command {
     Plan(asking::Plan),
     /// Check another agent's account of its work against the project
     Audit(asking::Audit),
+    #[command(flatten)]
+    Council(council::Command),
 
+    #[command(flatten)]
+    Setup(setup::Command),
     /// List what a reviewer could and could not read, and why. Nothing is sent
     Exposure(inspect::Exposure),
     /// List and check the roles
     Roles,
     /// Print a run with its receipt
     Show(inspect::Show),
+    #[command(flatten)]
+    Browse(browse::Command),
+    #[command(flatten)]
+    Integrity(integrity::Command),
+    #[command(flatten)]
+    Agents(agents::Command),
 
     #[command(flatten)]
     Correctless(correctless::Command),
@@ -79,6 +94,11 @@ fn dispatch(Cli { config, command }: Cli) -> Result<Exit> {
         Command::Roles => inspect::roles(),
         Command::Show(show) => show.run(&workspace()?),
 
+        Command::Council(command) => command.run(&workspace()?),
+        Command::Setup(command) => command.run(&workspace()?),
+        Command::Browse(command) => command.run(&workspace()?),
+        Command::Integrity(command) => command.run(&workspace()?),
+        Command::Agents(command) => command.run(&workspace()?),
         Command::Correctless(command) => command.run(&workspace()?),
 
         Command::Completions { shell } => {

@@ -1,0 +1,1 @@
+//! A council of reviewers.

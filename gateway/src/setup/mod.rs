@@ -1,0 +1,1 @@
+//! First steps: `init`, `doctor` and `demo`.

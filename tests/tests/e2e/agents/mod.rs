@@ -1,0 +1,1 @@
+//! Jobs, MCP and plugins.

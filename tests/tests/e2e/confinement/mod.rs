@@ -1,0 +1,1 @@
+//! The jail holds, and a run ends cleanly.

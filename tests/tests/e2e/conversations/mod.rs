@@ -1,0 +1,1 @@
+//! Follow-ups, councils and capacity.

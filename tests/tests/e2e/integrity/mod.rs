@@ -1,0 +1,1 @@
+//! The history is whole, or says that it is not.

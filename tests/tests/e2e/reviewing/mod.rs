@@ -1,0 +1,1 @@
+//! Subjects, answers, rounds and reports.
