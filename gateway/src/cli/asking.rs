@@ -1,9 +1,9 @@
 //! The commands that ask a model: `review`, `ask`, `plan` and `audit`.
 
-use super::output;
-use super::progress::Progress;
-use crate::error::{Error, Exit, Result};
-use crate::report::{self, Format};
+use super::progress::Delivery;
+use crate::error::{Error, Exit, Result, shown};
+use crate::jobs::Answer;
+use crate::report;
 use crate::run::{self, FollowUp, Outcome, Reach, Request, Selection};
 use crate::subject::{Choice, Scope, Source};
 use crate::workspace::Workspace;
@@ -59,9 +59,8 @@ pub struct Shared {
     /// A file for the reviewer to weigh, such as a test log
     #[arg(long, value_name = "FILE", help_heading = "Subject")]
     evidence: Vec<PathBuf>,
-    /// [default: text on a terminal, fenced on a pipe]
-    #[arg(long, help_heading = "Result")]
-    format: Option<Format>,
+    #[command(flatten)]
+    delivery: Delivery,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -90,6 +89,9 @@ struct Threshold {
     /// Exit 1 on an open finding at or above this: blocking, high, medium or low
     #[arg(long, value_name = "SEVERITY", value_parser = severity, help_heading = "Result")]
     fail_on: Option<Severity>,
+    /// Exit 0 even where no review took place.
+    #[arg(skip)]
+    advisory: bool,
 }
 
 pub fn severity(word: &str) -> Result<Severity, &'static str> {
@@ -136,8 +138,7 @@ impl Review {
             && self.shared.selection.with.is_empty()
             && self.gate.fail_on.is_none();
         let request = Request { reuse: self.reuse, scorecard: self.scorecard, ..self.shared.request(choice) };
-        let exit = self.shared.ask(workspace, &request, self.gate)?;
-        Ok(if advisory && exit == Exit::NoReview { Exit::Done } else { exit })
+        self.shared.ask(workspace, &request, Threshold { advisory, ..self.gate })
     }
 }
 
@@ -161,7 +162,7 @@ impl Audit {
     }
 }
 
-fn words(argument: String) -> Source {
+pub fn words(argument: String) -> Source {
     if argument == "-" { Source::File(argument.into()) } else { Source::Text(argument) }
 }
 
@@ -176,13 +177,37 @@ impl Shared {
     }
 
     fn ask(&self, workspace: &Workspace, request: &Request, gate: Threshold) -> Result<Exit> {
-        let format = self.format.unwrap_or_else(output::default_format);
-        let outcome = run::run(workspace, request, &Progress::new(format))?;
-        if let Err(fault) = output::write(&report::render(&outcome, format)) {
-            let runs = Vec::from_iter(outcome.runs.iter().map(|recorded| recorded.whereabouts())).join("; ");
-            return Err(Error::usage(format!("cannot write the result ({fault}); {runs}")));
-        }
-        Ok(gate.exit(&outcome))
+        let (label, subject) = describe(&request.choice);
+        let reads_stdin = subject.into_iter().chain(&request.evidence).any(is_stdin);
+        self.delivery.run(workspace, &label, reads_stdin, |observer| {
+            let outcome = run::run(workspace, request, observer)?;
+            let (exit, runs) = (gate.exit(&outcome), outcome.runs.clone());
+            Ok(Answer { exit, runs, render: Box::new(move |format| report::render(&outcome, format)) })
+        })
+    }
+}
+
+pub fn is_stdin(source: &Source) -> bool {
+    matches!(source, Source::File(path) if path.as_os_str() == "-")
+}
+
+/// A job's label, and where its subject is read from. The label holds none of the subject, which is not yet redacted.
+fn describe(choice: &Choice) -> (String, Option<&Source>) {
+    let (label, source) = match choice {
+        Choice::Change(Scope::Uncommitted) => return ("review --diff".into(), None),
+        Choice::Change(Scope::Staged) => return ("review --staged".into(), None),
+        Choice::Change(Scope::Base(None)) => return ("review --base".into(), None),
+        Choice::Change(Scope::Base(Some(base))) => return (format!("review --base {base}"), None),
+        Choice::Change(Scope::Commit(commit)) => return (format!("review --commit {commit}"), None),
+        Choice::Spec(source) => ("review --spec", source),
+        Choice::Plan(source) => ("review --plan", source),
+        Choice::Question(source) => ("ask", source),
+        Choice::Task(source) => ("plan", source),
+        Choice::Account(source) => ("audit", source),
+    };
+    match source {
+        Source::File(path) => (format!("{label} {}", shown(path)), Some(source)),
+        Source::Text(_) => (label.into(), Some(source)),
     }
 }
 
@@ -190,6 +215,7 @@ impl Threshold {
     fn exit(self, outcome: &Outcome) -> Exit {
         let mut subjects = outcome.runs.iter().flat_map(|recorded| &recorded.run().subject);
         match self.fail_on {
+            _ if self.advisory => Exit::Done,
             _ if !outcome.succeeded() => Exit::NoReview,
             Some(_) if subjects.any(|subject| !subject.self_hidden.is_empty()) => Exit::NoReview,
             Some(level) if outcome.ledger.open().any(|entry| entry.finding.severity >= level) => Exit::No,

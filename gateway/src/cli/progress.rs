@@ -1,12 +1,62 @@
-//! Tells the user what is about to be sent and, on a terminal, what the reviewers are doing.
+//! Runs a command that asks a model: as a job, or in the foreground, where it tells the user what is about to be
+//! sent and, on a terminal, what the reviewers are doing.
 
 use super::output;
+use crate::error::{Error, Exit, Result};
+use crate::jobs::{self, Answer, Worker};
 use crate::report::Format;
-use crate::run::Observer;
+use crate::run::{Observer, Phase};
+use crate::workspace::Workspace;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::io::{self, IsTerminal, Write};
 use std::sync::OnceLock;
 use std::time::Duration;
+
+/// How a result reaches the caller.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Result")]
+pub struct Delivery {
+    /// [default: text on a terminal, fenced on a pipe]
+    #[arg(long)]
+    format: Option<Format>,
+    /// Print a job's id and return at once; see `extrev jobs`
+    #[arg(long)]
+    background: bool,
+}
+
+impl Delivery {
+    /// `label` names the job in lists. With `--background`, `work` is called only in the job's own process, which
+    /// runs the whole command again: read standard input and change things inside `work`, not before it.
+    pub fn run(
+        &self,
+        workspace: &Workspace,
+        label: &str,
+        reads_stdin: bool,
+        work: impl FnOnce(&dyn Observer) -> Result<Answer>,
+    ) -> Result<Exit> {
+        if !self.background {
+            return foreground(self.format.unwrap_or_else(output::default_format), work);
+        }
+        if let Some(worker) = Worker::this_process(workspace)? {
+            return worker.run(work);
+        }
+        let job = jobs::start(workspace, label, reads_stdin)?;
+        if self.format == Some(Format::Json) {
+            return output::print(&format!("{}\n", serde_json::json!(job)));
+        }
+        let _ = writeln!(io::stderr(), "started; for the result, run `extrev jobs wait {}`", job.id);
+        output::print(&format!("{}\n", job.id))
+    }
+}
+
+fn foreground(format: Format, work: impl FnOnce(&dyn Observer) -> Result<Answer>) -> Result<Exit> {
+    let answer = work(&Progress::new(format))?;
+    if let Err(fault) = output::write(&(answer.render)(format)) {
+        let runs = Vec::from_iter(answer.runs.iter().map(|recorded| recorded.whereabouts())).join("; ");
+        return Err(Error::usage(format!("cannot write the result ({fault}); {runs}")));
+    }
+    Ok(answer.exit)
+}
 
 pub struct Progress {
     format: Format,
@@ -33,6 +83,15 @@ impl Observer for Progress {
                 self.spinner.get_or_init(|| ProgressBar::new_spinner().with_style(style).with_message("thinking"));
             spinner.enable_steady_tick(Duration::from_millis(120));
         }
+    }
+
+    fn phase(&self, member: &str, phase: Phase) {
+        let doing = match phase {
+            Phase::Queued => "waiting for a place among your running reviewers (max_running)",
+            Phase::Running => "thinking",
+            Phase::Stalled => "silent for a long time",
+        };
+        self.activity(member, doing);
     }
 
     fn activity(&self, member: &str, activity: &str) {

@@ -1,1 +1,86 @@
-//! Background jobs.
+//! Commands that run in the background, with no daemon.
+//!
+//! Each project has a private folder in the user's state folder, so no call can reach another project's jobs. It
+//! holds one journal, from which every job's state follows, and a folder for each job. A job is alive only while its
+//! log is locked: whoever finds an unfinished job without that lock records it as interrupted.
+
+mod journal;
+mod log;
+mod start;
+mod store;
+mod worker;
+
+pub use journal::{Event, Happening};
+pub use log::{Line, Log};
+pub use start::start;
+pub use store::Store;
+pub use worker::Worker;
+
+use crate::error::{Exit, Result};
+use crate::history::Recorded;
+use crate::report::Format;
+use crate::workspace::Workspace;
+use extrev_policy::words;
+use serde::Serialize;
+
+words! {
+    pub enum State {
+        Starting = "starting",
+        Queued = "queued",
+        Running = "running",
+        Stalled = "stalled",
+        Completed = "completed",
+        /// It ran its course, and some reviewer gave no answer.
+        Failed = "failed",
+        /// Wrong usage or input. Nothing was sent.
+        Refused = "refused",
+        Cancelled = "cancelled",
+        Interrupted = "interrupted",
+    }
+}
+
+impl State {
+    pub fn is_final(self) -> bool {
+        !matches!(self, Self::Starting | Self::Queued | Self::Running | Self::Stalled)
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Job {
+    pub id: String,
+    pub state: State,
+    /// What was asked for, as one safe line.
+    pub label: String,
+    /// In the form of a run's timestamp.
+    pub started: String,
+    pub finished: Option<String>,
+    /// The last line of an unfinished job's log. A model may have chosen its words.
+    pub activity: Option<String>,
+    /// The ids of the runs that it recorded.
+    pub runs: Vec<String>,
+    /// What the command exited with.
+    pub exit: Option<u8>,
+}
+
+impl Job {
+    /// As the command would have exited in the foreground. An unfinished job is no review yet.
+    pub fn exit(&self) -> Exit {
+        [Exit::Done, Exit::No, Exit::Usage]
+            .into_iter()
+            .find(|&exit| self.exit == Some(exit as u8))
+            .unwrap_or(Exit::NoReview)
+    }
+}
+
+/// What a command that asked a model has to show for it.
+pub struct Answer {
+    /// A job keeps every format, since its reader may be a person or an agent.
+    pub render: Box<dyn Fn(Format) -> String>,
+    pub exit: Exit,
+    pub runs: Vec<Recorded>,
+}
+
+/// The project's jobs, oldest first.
+pub fn list(workspace: &Workspace) -> Result<Vec<Job>> {
+    Store::of(workspace).list()
+}
