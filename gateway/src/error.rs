@@ -1,5 +1,6 @@
 //! Errors that name the thing, the cause and the way out, and the exit codes.
 
+use extrev_policy::gate::Unparsable;
 use extrev_policy::record::Cause;
 use extrev_policy::refusal::Refusal;
 use extrev_policy::text;
@@ -51,6 +52,12 @@ impl Error {
 impl From<Refusal> for Error {
     fn from(refusal: Refusal) -> Self {
         Self::usage(refusal)
+    }
+}
+
+impl From<Unparsable> for Error {
+    fn from(why: Unparsable) -> Self {
+        Self::failed(Cause::Answer, format!("unparsable: {why}"))
     }
 }
 

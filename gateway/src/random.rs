@@ -18,3 +18,9 @@ pub fn nonce() -> Nonce {
 pub fn hex<const N: usize>() -> String {
     hex::encode(bytes::<N>())
 }
+
+/// A version 4 UUID, which is what the CLIs name a conversation by.
+pub fn uuid() -> String {
+    let digits = hex::<15>();
+    format!("{}-{}-4{}-8{}-{}", &digits[..8], &digits[8..12], &digits[12..15], &digits[15..18], &digits[18..])
+}

@@ -77,6 +77,14 @@ pub struct Invocation {
     pub ephemeral: bool,
     /// The vendor's web search is allowed. Only a flag sets this.
     pub web: bool,
+    pub resume: Option<Resume>,
+}
+
+/// A rebuilt conversation, under an id and in a file that extrev made.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Resume {
+    pub id: String,
+    pub file: PathBuf,
 }
 
 /// The paths and values of one run, all made by extrev.
@@ -93,7 +101,17 @@ impl Invocation {
 
     pub fn new(reviewer: Reviewer) -> Self {
         let timeout = Self::DEFAULT_TIMEOUT;
-        Self { reviewer, bin: None, model: None, effort: None, timeout, cd: None, ephemeral: false, web: false }
+        Self {
+            reviewer,
+            bin: None,
+            model: None,
+            effort: None,
+            timeout,
+            cd: None,
+            ephemeral: false,
+            web: false,
+            resume: None,
+        }
     }
 
     /// The arguments after the program's name. The prompt is always standard input.
@@ -109,6 +127,8 @@ impl Invocation {
                 argv.option("--output-schema", Some(call.schema_file));
                 argv.option("--output-last-message", Some(call.answer_file));
                 argv.option("--model", model);
+                // `resume` takes no `--sandbox` of its own, so it comes after.
+                argv.option("resume", self.resume.as_ref().map(|resume| &resume.id));
                 argv.flags(&["-"]);
             }
             Reviewer::Claude => {
@@ -123,11 +143,13 @@ impl Invocation {
                 argv.option("--json-schema", Some(call.schema));
                 argv.option("--model", model);
                 argv.option("--effort", self.effort.map(Effort::as_str));
+                argv.option("--resume", self.resume.as_ref().map(|resume| &resume.id));
             }
             Reviewer::Gemini => {
                 argv.option("--output-format", Some("stream-json"));
                 // With no model it first asks another model which one to use.
                 argv.option("--model", model.or(Some("pro")));
+                argv.option("--session-file", self.resume.as_ref().map(|resume| &resume.file));
             }
         }
         argv.0

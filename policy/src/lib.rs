@@ -6,6 +6,7 @@
 pub mod answer;
 pub mod chain;
 pub mod config;
+pub mod conversation;
 pub mod egress;
 pub mod events;
 pub mod evidence;

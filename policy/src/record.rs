@@ -2,6 +2,7 @@
 
 use crate::finding::{Finding, Severity, State};
 use crate::gate::{Losses, Prose};
+use crate::invocation::Model;
 use crate::reviewer::Reviewer;
 use crate::scorecard::Scorecard;
 use crate::words;
@@ -9,6 +10,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;
+
+/// In place of a model's name, where the choice was the CLI's and it made no request.
+pub const DEFAULT_MODEL: &str = "default";
 
 words! {
     /// Filters in the wild depend on exactly these four.
@@ -119,7 +123,13 @@ pub struct Run {
     pub carried: Vec<Carried>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scorecard: Option<Scorecard>,
-    /// The run whose conversation this one continues.
+    /// A message's place in a council: `question`, `opening`, `round N`, `final answer` or `check`.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub step: String,
+    /// Names the conversation that is saved for a follow-up, on the machine where this ran.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub conversation: String,
+    /// The run or session whose conversation this one continues.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub continues: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -208,6 +218,16 @@ impl Run {
     /// `codex`, or `codex/security` with a role.
     pub fn member(&self) -> String {
         if self.role.is_empty() { self.reviewer().to_string() } else { format!("{}/{}", self.reviewer(), self.role) }
+    }
+
+    /// Who wrote a council's message.
+    pub fn speaker(&self) -> String {
+        if self.reported_by_caller { "the caller".into() } else { self.member() }
+    }
+
+    /// The model to ask again, if the record names one.
+    pub fn chosen_model(&self) -> Option<Model> {
+        Model::from_user(&self.model).ok().filter(|_| self.model != DEFAULT_MODEL)
     }
 
     /// Reads a stored run. Correctless's `record` stores whatever it is given, so fields may have any type.

@@ -8,6 +8,10 @@ use extrev_policy::invocation::Invocation;
 pub struct Claude;
 
 impl Adapter for Claude {
+    fn conversation_file(&self, id: &str) -> String {
+        format!(".claude/projects/earlier/{id}.jsonl")
+    }
+
     fn furnish(&self, setup: &mut Setup, room: &Room, _: &Invocation, login: LoginKind) -> Result<()> {
         // It sends other headers with a subscription, so the placeholder must be of the real credential's kind.
         let variable = if login == LoginKind::ApiKey { "ANTHROPIC_API_KEY" } else { "CLAUDE_CODE_OAUTH_TOKEN" };

@@ -15,6 +15,10 @@ const TALLY: &str = "commands-started";
 pub struct Codex;
 
 impl Adapter for Codex {
+    fn conversation_file(&self, id: &str) -> String {
+        format!(".codex/sessions/rollout-2000-01-01T00-00-00-{id}.jsonl")
+    }
+
     fn furnish(&self, setup: &mut Setup, room: &Room, invocation: &Invocation, login: LoginKind) -> Result<()> {
         let home = room.home.join(".codex");
         files::create_private_folder(&home)?;

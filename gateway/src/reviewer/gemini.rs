@@ -10,6 +10,10 @@ use serde_json::json;
 pub struct Gemini;
 
 impl Adapter for Gemini {
+    fn conversation_file(&self, id: &str) -> String {
+        format!("earlier/{id}/chat.jsonl")
+    }
+
     fn furnish(&self, setup: &mut Setup, room: &Room, invocation: &Invocation, login: LoginKind) -> Result<()> {
         let tools = ["read_file", "grep_search", "glob", "list_directory"];
         let tools = Vec::from_iter(tools.into_iter().chain(invocation.web.then_some("google_web_search")));

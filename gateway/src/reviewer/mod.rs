@@ -95,6 +95,9 @@ pub trait Adapter {
     /// Writes the CLI's settings into its new home, and gives it a placeholder for a credential.
     fn furnish(&self, setup: &mut Setup, room: &Room, invocation: &Invocation, login: LoginKind) -> Result<()>;
 
+    /// Where in its home the CLI finds the conversation with this id.
+    fn conversation_file(&self, id: &str) -> String;
+
     /// The prompt as this CLI must be given it.
     fn prompt(&self, prompt: String, _schema: &str) -> String {
         prompt

@@ -1,9 +1,11 @@
 //! Puts one question to one reviewer: furnishes its jail, runs it, and gates what comes out.
 
+use super::capacity::Place;
+use super::conversation::Left;
 use super::large_input::LargeInputs;
 use super::verdict::{self, Evidence};
-use super::watch::Watch;
-use super::{Observer, Seat, Stage};
+use super::watch::{Reports, Watch};
+use super::{Observer, Phase, Seat, Stage};
 use crate::broker::{Authority, Broker, Budget};
 use crate::error::{Context, Error, Result, shown};
 use crate::history::NewRun;
@@ -14,12 +16,12 @@ use crate::subject::Document;
 use crate::{files, interrupt, jail, random};
 use extrev_policy::egress::Rules;
 use extrev_policy::gate::{Gate, MAX_ANSWER_BYTES, Untrusted};
-use extrev_policy::invocation::Call;
+use extrev_policy::invocation::{Call, Invocation, Resume};
 use extrev_policy::jail_plan::{Access, Grant, JailPlan, Profile};
 use extrev_policy::ledger::Ledger;
 use extrev_policy::record::{Cause, Receipt, Run, Status};
 use extrev_policy::secrets::Tally;
-use extrev_policy::{answer, evidence};
+use extrev_policy::{answer, conversation, evidence};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -35,6 +37,35 @@ struct Attempt<'a> {
 }
 
 impl Stage<'_> {
+    /// [`Stage::ask`], once there is a place among the user's running reviewers.
+    pub fn consult(
+        &self,
+        seat: &Seat,
+        question: &Question,
+        ledger: &Ledger,
+        run: Run,
+        wait: bool,
+        observer: &dyn Observer,
+    ) -> NewRun {
+        let run = seat.member.describe(run);
+        let queued = || observer.phase(&run.member(), Phase::Queued);
+        // The account is checked last, since the quota may have run out during the wait.
+        match Place::take(self.setting.user.max_running.get(), wait, queued)
+            .and_then(|place| seat.check_account().map(|()| place))
+        {
+            Ok(_place) => self.ask(seat, question, ledger, run, observer),
+            Err(fault) => NewRun::failed(run, &fault),
+        }
+    }
+
+    /// Gates an answer that the caller gave in a reviewer's place.
+    pub fn gate_words(&self, run: Run, answer: &serde_json::Value) -> NewRun {
+        match Gate::new(&self.redactor, "").answer(run.kind, &answer.to_string().into_bytes().into()) {
+            Ok(gated) => NewRun::answered(run, Status::Completed, gated, |_, _| ()),
+            Err(why) => NewRun::failed(run, &why.into()),
+        }
+    }
+
     /// `run` says what is asked and when. Every failure comes back as a run that says so.
     pub fn ask(&self, seat: &Seat, question: &Question, ledger: &Ledger, run: Run, observer: &dyn Observer) -> NewRun {
         let started = Instant::now();
@@ -53,19 +84,31 @@ impl Stage<'_> {
             run.model = gate.remark(&evidence.seen.model, 80);
         }
         let judged = verdict::judge(&evidence, seat, &run.codex_version);
+        if judged.as_ref().is_err_and(|fault| fault.cause == Some(Cause::Quota)) {
+            seat.note_quota(evidence.seen.fault.as_ref().and_then(|fault| fault.resets_at));
+        }
         let diagnostic = gate.remark(evidence.last_words(), 2000);
         let answer = Some(evidence.answer).filter(|answer| !answer.is_empty()).map(Untrusted::from);
         let raw = answer.as_ref().map(|answer| gate.raw(answer));
         let gated = judged.and_then(|()| {
             let answer = answer
                 .ok_or_else(|| Error::failed(Cause::NoAnswer, format!("{} gave no answer", seat.member.reviewer)))?;
-            gate.answer(question.kind, &answer)
-                .map_err(|why| Error::failed(Cause::Answer, format!("unparsable: {why}")))
+            Ok(gate.answer(question.kind, &answer)?)
         });
         add(&mut receipt, &gate.redacted);
         run.receipt = Some(receipt);
         match gated {
             Ok(mut gated) => {
+                if self.keeps_conversations && !seat.invocation.ephemeral {
+                    let left = Left {
+                        reviewer: seat.member.reviewer,
+                        home: &evidence.home,
+                        session: &evidence.transcript.session,
+                    };
+                    // The answer stands without it, and `--continue` then says that nothing is saved.
+                    let saved = left.save(self.setting.workspace, self.earlier.as_ref(), &self.redactor);
+                    run.conversation = saved.ok().flatten().unwrap_or_default();
+                }
                 evidence::check(&mut gated.findings, self);
                 gated.scorecard.take_if(|_| !question.rated);
                 NewRun::answered(run, Status::Completed, gated, |run, fixed| ledger.relate(run, fixed))
@@ -84,8 +127,7 @@ impl Stage<'_> {
         observer: &dyn Observer,
     ) -> Result<Evidence> {
         interrupt::check()?;
-        // An expired login is refreshed, or reported, before the reviewer starts.
-        seat.login.headers(None)?;
+        observer.phase(member, Phase::Running);
         let name = random::hex::<4>();
         let (room, large) =
             (Room::make(&self.scratch.path().join(&name))?, LargeInputs::new(Path::new(".extrev").join(name)));
@@ -104,7 +146,15 @@ impl Stage<'_> {
             let prefix = format!("{}/", self.snapshot.root.display());
             observer.activity(member, &Gate::new(&self.redactor, &prefix).remark(activity, 200));
         };
-        let mut watch = Watch::new(seat, reach, broker, &attempt.room, answer_file.as_deref(), &report);
+        let phase = |phase| observer.phase(member, phase);
+        let mut watch = Watch::new(
+            seat,
+            reach,
+            broker,
+            &attempt.room,
+            answer_file.as_deref(),
+            Reports { activity: &report, phase: &phase },
+        );
         // The gate's schema is compiled while the reviewer runs.
         rayon::spawn(extrev_policy::gate::warm_up);
         let ending = jail::run(&plan, &mut watch);
@@ -158,11 +208,24 @@ impl Attempt<'_> {
             profile: Profile::Reviewer,
             landlock_abi: setup.landlock_abi,
             grants: setup.grants,
-            argv: seat.install.argv(seat.invocation.argv(&call)),
+            argv: seat.install.argv(Invocation { resume: self.resume()?, ..seat.invocation.clone() }.argv(&call)),
             env: setup.env,
             cwd: workdir.into(),
             stdin: prompt_file.into(),
         })
+    }
+
+    /// Puts the messages of the earlier conversation, and nothing else of it, into the new home.
+    fn resume(&self) -> Result<Option<Resume>> {
+        let Some(earlier) = &self.stage.earlier else { return Ok(None) };
+        let id = random::uuid();
+        let rebuilt = conversation::rebuild(earlier.reviewer, &earlier.saved, &id, &self.stage.redactor);
+        let rebuilt = rebuilt
+            .ok_or_else(|| Error::failed(Cause::NothingToReview, format!("{} holds no message", earlier.label)))?;
+        let file = self.room.home.join(reviewer::adapter(earlier.reviewer).conversation_file(&id));
+        files::create_private_folder(file.parent().unwrap_or(&file))?;
+        files::create(&file, rebuilt)?;
+        Ok(Some(Resume { id, file }))
     }
 
     fn prompt(&mut self, ledger: &Ledger) -> Result<String> {
@@ -182,6 +245,12 @@ impl Attempt<'_> {
         );
         facts.extend(seat.invocation.web.then(|| "You may use your web search tool.".into()));
         facts.extend(seat.invocation.cd.is_some().then(|| format!("The project's root is {}.", shown(root))));
+        facts.extend(
+            stage
+                .earlier
+                .is_some()
+                .then(|| "The project has been copied afresh, and may have changed since the earlier turns.".into()),
+        );
         let prompt = prompt::assemble(&question.preamble(seat.member.role.as_ref()), &facts, &inputs, ledger);
         // Once more as a whole, for the earlier findings and the user's own role.
         Ok(stage.redactor.redact_str(&prompt, &mut self.redacted).into_owned())

@@ -8,7 +8,7 @@ use crate::prompt::Role;
 use crate::reviewer::Install;
 use extrev_policy::config::Config;
 use extrev_policy::invocation::Invocation;
-use extrev_policy::record::{Cause, Kind, Run};
+use extrev_policy::record::{Cause, DEFAULT_MODEL, Kind, Run};
 use extrev_policy::reviewer::Reviewer;
 use std::sync::Arc;
 
@@ -79,7 +79,7 @@ impl Member {
         Run {
             reviewer: Some(self.reviewer),
             role: self.role.as_ref().map(|role| role.name.clone()).unwrap_or_default(),
-            model: model.map_or("default", |model| model.as_str()).into(),
+            model: model.map_or(DEFAULT_MODEL, |model| model.as_str()).into(),
             ..run
         }
     }

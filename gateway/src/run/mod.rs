@@ -7,9 +7,12 @@
 //! ```
 
 mod attempt;
+mod capacity;
+mod conversation;
 mod large_input;
 mod member;
 mod options;
+mod quota;
 mod stage;
 mod verdict;
 mod watch;
@@ -24,6 +27,7 @@ use crate::prompt::Question;
 use crate::subject::{Choice, Document, Source, Subject};
 use crate::workspace::Workspace;
 use crate::{interrupt, random};
+use conversation::Earlier;
 use extrev_policy::chain::Trusted;
 use extrev_policy::ledger::Ledger;
 use extrev_policy::record::{Cause, Kind, Run, Status};
@@ -60,6 +64,8 @@ impl Request {
 
 /// Follows a run as it goes. All text given to it is safe to print.
 pub trait Observer: Sync {
+    /// The request is valid: whatever goes wrong from here on is a recorded run.
+    fn accepted(&self) {}
     /// Called before anything is sent, with what will be.
     fn sending(&self, _line: &str) {}
     fn phase(&self, _member: &str, _phase: Phase) {}
@@ -103,18 +109,18 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
         subject => subject,
     };
     let question = question(&setting, request)?;
-    let members = Member::choose(&setting, &request.selection, question.kind)?;
+    let conversation = Earlier::find(workspace, &request.follow_up)?;
+    let members = Member::choose(&setting, &selection(request, conversation.as_ref())?, question.kind)?;
     interrupt::catch();
+    observer.accepted();
 
     let history = History::of(workspace);
+    let unread = || Run { spec_slug: request.choice.noun().into(), ..blank_run() };
     let blank = Run {
         kind: question.kind,
-        spec_slug: subject.as_ref().map_or(request.choice.noun(), |subject| &subject.slug).into(),
-        subject: subject.as_ref().ok().map(|subject| subject.note.clone()),
         group: if members.len() > 1 { random::hex::<6>() } else { String::new() },
-        timestamp: history::timestamp(),
-        codex_version: "unknown".into(),
-        ..Run::default()
+        continues: conversation.as_ref().map(|earlier| earlier.label.clone()).unwrap_or_default(),
+        ..subject.as_ref().map_or_else(|_| unread(), Subject::blank_run)
     };
     let subject = subject.and_then(|subject| match subject.emptiness() {
         Some(why) => Err(Error::failed(Cause::NothingToReview, why)),
@@ -141,7 +147,7 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
         )
     }));
     let stage = match stage {
-        Some(Ok(stage)) => stage,
+        Some(Ok(stage)) => Stage { earlier: conversation, keeps_conversations: true, ..stage },
         unready => {
             let fault = unready.and_then(Result::err).map(|fault| fault.or_cause(Cause::Snapshot));
             let faults = seats.into_iter().filter_map(|seat| seat.err().or(fault.clone()));
@@ -169,7 +175,14 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
     // Each answer is recorded as it comes, so a slow member cannot cost another's.
     let answer = |at: usize| match (&seats[at], reused[at]) {
         (_, Some(run)) => Recorded::stored(run.clone()),
-        (Ok(seat), None) => history.record(stage.ask(seat, &question, &outcome.ledger, blank.clone(), observer)),
+        (Ok(seat), None) => history.record(stage.consult(
+            seat,
+            &question,
+            &outcome.ledger,
+            blank.clone(),
+            !request.selection.no_wait,
+            observer,
+        )),
         (Err(fault), None) => history.record(NewRun::failed(members[at].describe(blank.clone()), fault)),
     };
     outcome.runs = in_parallel(members.len(), answer);
@@ -182,6 +195,30 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
         }
     }
     Ok(outcome)
+}
+
+fn blank_run() -> Run {
+    Run { timestamp: history::timestamp(), codex_version: "unknown".into(), ..Run::default() }
+}
+
+impl Subject {
+    /// A run on this subject that starts now.
+    pub fn blank_run(&self) -> Run {
+        Run { spec_slug: self.slug.clone(), subject: Some(self.note.clone()), ..blank_run() }
+    }
+}
+
+/// A conversation goes on with the reviewer that held it and, unless the flags say otherwise, with its model.
+fn selection(request: &Request, conversation: Option<&Earlier>) -> Result<Selection> {
+    let mut selection = request.selection.clone();
+    if let Some(Earlier { reviewer, model, label, .. }) = conversation {
+        if selection.with.iter().any(|named| named != reviewer) || selection.roles.len() > 1 {
+            return Err(Error::usage(format!("only one {reviewer} can take up {label}; leave out --with and --role")));
+        }
+        selection.with = vec![*reviewer];
+        selection.model = selection.model.or(model.clone().filter(|_| selection.quality.is_none()));
+    }
+    Ok(selection)
 }
 
 fn question(setting: &Setting, request: &Request) -> Result<Question> {

@@ -1,5 +1,6 @@
 //! What all reviewers of one subject share: the settings, the redactor and the snapshot.
 
+use super::conversation::Earlier;
 use super::{Reach, Seat};
 use crate::error::{Context, Error, Result, shown};
 use crate::prompt::{self, Question};
@@ -98,7 +99,10 @@ pub struct Stage<'a> {
     pub snapshot: Snapshot,
     /// The project's rules for reviewers, and what else describes the subject.
     pub(super) context: Vec<Document>,
-    redacted: Tally,
+    pub(super) redacted: Tally,
+    /// The conversation that its reviewer takes up.
+    pub(super) earlier: Option<Earlier>,
+    pub(super) keeps_conversations: bool,
     pub(super) scratch: Scratch,
 }
 
@@ -126,7 +130,23 @@ impl<'a> Stage<'a> {
         let project_rules =
             project_rules.into_iter().map(|rules| Document { name: format!("project rules {}", rules.name), ..rules });
         let context = project_rules.chain([prompt::about(&subject.note)]).collect();
-        Ok(Self { setting, subject, rendered, redactor: Arc::new(redactor), snapshot, context, redacted, scratch })
+        Ok(Self {
+            setting,
+            subject,
+            rendered,
+            redactor: Arc::new(redactor),
+            snapshot,
+            context,
+            redacted,
+            earlier: None,
+            keeps_conversations: false,
+            scratch,
+        })
+    }
+
+    /// The subject, redacted.
+    pub fn text(&self) -> &str {
+        &self.rendered.text
     }
 
     /// Applies `--quality`. Returns what `auto` chose.
@@ -142,7 +162,9 @@ impl<'a> Stage<'a> {
             |seat: &&Seat| format!("{} ({})", seat.member.reviewer, seat.login.destination(seat.member.reviewer));
         let mut to: Vec<_> = seats.iter().map(name).collect();
         to.dedup();
-        let extras = String::from_iter(question.inputs.iter().map(|input| format!(", the {}", input.name)));
+        let earlier = self.earlier.iter().map(|earlier| format!(", the conversation of {}", earlier.label));
+        let extras =
+            String::from_iter(question.inputs.iter().map(|input| format!(", the {}", input.name)).chain(earlier));
         let widened = self.setting.widened();
         let widened = if widened.is_empty() { String::new() } else { format!("; widened by {}", widened.join(", ")) };
         text::line(&format!(

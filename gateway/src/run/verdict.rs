@@ -19,6 +19,8 @@ pub struct Evidence {
     pub transcript: Transcript,
     pub stderr: String,
     pub seen: Seen,
+    /// The CLI's home, as it left it.
+    pub home: std::path::PathBuf,
     pub answer: Vec<u8>,
     pub answer_overflowed: bool,
     pub commands_started: Option<u64>,
@@ -44,7 +46,7 @@ impl Evidence {
 pub fn judge(evidence: &Evidence, seat: &Seat, version: &str) -> Result<()> {
     let reviewer = seat.member.reviewer;
     if evidence.answer.len() > MAX_ANSWER_BYTES || evidence.answer_overflowed {
-        return Err(Error::failed(Cause::Answer, format!("unparsable: {}", Unparsable::TooLarge)));
+        return Err(Unparsable::TooLarge.into());
     }
     if let Some(Err(fault)) = &evidence.stopped {
         let lately = evidence.seen.fault.as_ref().filter(|_| matches!(fault.cause, Some(Cause::Timeout | Cause::Idle)));

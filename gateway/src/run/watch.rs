@@ -1,7 +1,7 @@
 //! Watches a running reviewer, and stops it at a limit or once it has answered.
 
 use super::verdict::Evidence;
-use super::{Reach, Seat};
+use super::{Phase, Reach, Seat};
 use crate::broker::Broker;
 use crate::error::{Error, Result};
 use crate::interrupt;
@@ -25,12 +25,18 @@ const GRACE: Duration = Duration::from_secs(2);
 /// The same for one that has written its answer and said nothing.
 const SILENT_GRACE: Duration = Duration::from_secs(5);
 
+pub struct Reports<'a> {
+    pub activity: &'a dyn Fn(&str),
+    pub phase: &'a dyn Fn(Phase),
+}
+
 pub struct Watch<'a> {
     seat: &'a Seat,
     reach: &'a Reach,
     room: &'a Room,
     answer_file: Option<&'a Path>,
-    report: &'a dyn Fn(&str),
+    reports: Reports<'a>,
+    stalled: bool,
     broker: Broker,
     transcript: Transcript,
     stderr: Tail,
@@ -51,14 +57,15 @@ impl<'a> Watch<'a> {
         broker: Broker,
         room: &'a Room,
         answer_file: Option<&'a Path>,
-        report: &'a dyn Fn(&str),
+        reports: Reports<'a>,
     ) -> Self {
         Self {
             seat,
             reach,
             room,
             answer_file,
-            report,
+            reports,
+            stalled: false,
             broker,
             transcript: Transcript::new(seat.member.reviewer),
             stderr: Tail::default(),
@@ -86,6 +93,7 @@ impl<'a> Watch<'a> {
             transcript: self.transcript,
             stderr: self.stderr.text(),
             seen: self.broker.finish(),
+            home: self.room.home.clone(),
             answer,
             commands_started: None,
             unopened: (0, 0),
@@ -141,7 +149,7 @@ impl Watcher for Watch<'_> {
         let calls = self.transcript.tool_calls;
         self.transcript.feed(output);
         if self.transcript.tool_calls > calls {
-            (self.report)(&self.transcript.latest_use);
+            (self.reports.activity)(&self.transcript.latest_use);
         }
         self.turn_ended = self.turn_ended.or(self.transcript.ended.map(|_| Instant::now()));
     }
@@ -160,6 +168,10 @@ impl Watcher for Watch<'_> {
         let _ = self.broker.start();
         let silence =
             self.broker.seen().last_activity.map_or(self.last_output, |at| at.max(self.last_output)).elapsed();
+        let stalled = silence > self.reach.idle_timeout.unwrap_or(IDLE_LIMIT) / 3;
+        if stalled != std::mem::replace(&mut self.stalled, stalled) {
+            (self.reports.phase)(if stalled { Phase::Stalled } else { Phase::Running });
+        }
         if self.stopped.is_none() {
             self.stopped = match self.check_limits(silence) {
                 // An answer that is paid for is kept, whatever then ends the wait.
