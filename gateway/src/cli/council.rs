@@ -1,13 +1,72 @@
-//! `council`.
+//! `extrev council`.
 
-use crate::error::{Exit, Result};
+use super::asking::{is_stdin, words};
+use super::progress::Delivery;
+use crate::council::{self, Request, Start, Verdict};
+use crate::error::{Error, Exit, Result};
+use crate::jobs::Answer;
+use crate::run::{Reach, Selection};
+use crate::subject::Source;
 use crate::workspace::Workspace;
+use clap::{ArgGroup, Args, Subcommand};
+use std::path::PathBuf;
 
-#[derive(clap::Subcommand)]
-pub enum Command {}
+#[derive(Subcommand)]
+pub enum Command {
+    /// Have reviewers answer a question apart, then debate it until they agree
+    Council(Box<Council>),
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("start").args(["question", "question_file", "continues"]).required(true))]
+#[command(group = ArgGroup::new("own").args(["position", "position_file"]))]
+pub struct Council {
+    /// The question; - is standard input
+    question: Option<String>,
+    /// The question, from a file
+    #[arg(long, value_name = "FILE")]
+    question_file: Option<PathBuf>,
+    /// Rounds of replies at most; 0 gives only the independent answers
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u8).range(..=20))]
+    rounds: u8,
+    /// Show every message
+    #[arg(long)]
+    transcript: bool,
+    /// Take part yourself, with this as your message; - is standard input
+    #[arg(long, value_name = "TEXT", help_heading = "Taking part")]
+    position: Option<String>,
+    /// Your message, from a file
+    #[arg(long, value_name = "FILE", help_heading = "Taking part")]
+    position_file: Option<PathBuf>,
+    /// Take your next turn in a council that you joined
+    #[arg(long = "continue", value_name = "COUNCIL", requires = "own", help_heading = "Taking part")]
+    continues: Option<String>,
+    /// You accept the others' latest position
+    #[arg(long, requires = "continues", help_heading = "Taking part")]
+    agree: bool,
+    #[command(flatten)]
+    delivery: Delivery,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    reach: Reach,
+}
 
 impl Command {
-    pub fn run(self, _workspace: &Workspace) -> Result<Exit> {
-        match self {}
+    pub fn run(self, workspace: &Workspace) -> Result<Exit> {
+        let Self::Council(flags) = self;
+        let Council { rounds, transcript, agree, delivery, selection, reach, .. } = *flags;
+        let question = flags.question.map(words).or(flags.question_file.map(Source::File));
+        let position = flags.position.map(words).or(flags.position_file.map(Source::File));
+        let reads_stdin = question.iter().chain(&position).any(is_stdin);
+        let start = question.map(Start::Question).or(flags.continues.map(Start::Continue));
+        let start = start.ok_or_else(|| Error::usage("give the council a question"))?;
+        let request = Request { start, position, agree, rounds: rounds.into(), selection, reach };
+        delivery.run(workspace, "council", reads_stdin, |observer| {
+            let minutes = council::hold(workspace, &request, observer)?;
+            let exit = if minutes.verdict == Verdict::Failed { Exit::NoReview } else { Exit::Done };
+            let runs = minutes.messages.clone();
+            Ok(Answer { exit, runs, render: Box::new(move |format| council::render(&minutes, format, transcript)) })
+        })
     }
 }

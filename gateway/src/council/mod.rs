@@ -1,1 +1,278 @@
-//! A council of reviewers.
+//! A council: reviewers answer one question apart, then reply to each other until they agree or the rounds run out.
+//!
+//! Every message is a run of the one flow, so it is gated and recorded before another member sees it, fenced.
+
+mod report;
+
+pub use report::render;
+
+use crate::error::{Error, Result};
+use crate::history::{self, History, NewRun, Recorded};
+use crate::prompt::Question;
+use crate::run::{self, Member, Observer, Reach, Seat, Selection, Setting, Stage};
+use crate::subject::{Choice, Document, Source, Subject};
+use crate::workspace::Workspace;
+use crate::{interrupt, random};
+use extrev_policy::ledger::Ledger;
+use extrev_policy::record::{Cause, Kind, Run, Status};
+use extrev_policy::secrets::KnownValues;
+use extrev_policy::text;
+use serde_json::json;
+
+const QUESTION: &str = "question";
+const OPENING: &str = "opening";
+const FINAL: &str = "final answer";
+const CHECK: &str = "check";
+
+pub struct Request {
+    pub start: Start,
+    /// The caller's own message, when it is one of the members.
+    pub position: Option<Source>,
+    /// Whether the caller accepts the others' latest position.
+    pub agree: bool,
+    pub rounds: usize,
+    pub selection: Selection,
+    pub reach: Reach,
+}
+
+pub enum Start {
+    Question(Source),
+    /// The id of a council that the caller has joined.
+    Continue(String),
+}
+
+extrev_policy::words! {
+    pub enum Verdict {
+        Agreed = "agreed",
+        Disagreed = "disagreed",
+        // No rounds were asked for.
+        Independent = "independent",
+        // It is the caller's turn.
+        Open = "open",
+        Failed = "failed",
+    }
+}
+
+pub struct Minutes {
+    pub id: String,
+    pub verdict: Verdict,
+    pub rounds: usize,
+    /// Every message, in order.
+    pub messages: Vec<Recorded>,
+    /// Where in them the messages start that make the result.
+    result_from: usize,
+    pub notes: Vec<String>,
+}
+
+/// An `Err` is wrong usage or input.
+pub fn hold(workspace: &Workspace, request: &Request, observer: &dyn Observer) -> Result<Minutes> {
+    let (setting, history) = (Setting::load(workspace, &request.reach)?, History::of(workspace));
+    let mut selection = request.selection.clone();
+    let (mut minutes, question) = match &request.start {
+        Start::Question(question) => (Minutes::new(random::hex::<6>(), Vec::new()), question.clone()),
+        Start::Continue(id) => reopen(history, id, request.rounds, &mut selection)?,
+    };
+    let mut known = KnownValues::default();
+    let mut subject = Subject::read(setting.reader(), &Choice::Question(question), &mut known)?;
+    (subject.note.key, subject.slug) = (key(&minutes.id), "council".into());
+    let position =
+        request.position.as_ref().map(|source| Document::read(setting.reader(), source, "position")).transpose()?;
+    let members = Member::choose(&setting, &selection, Kind::Council)?;
+    if members.len() < 2 && position.is_none() && members[0].invocation.is_ok() {
+        return Err(Error::usage(
+            "a council needs two members: use --with codex,claude, or join it yourself with --position",
+        ));
+    }
+    interrupt::catch();
+    observer.accepted();
+
+    let blank = Run { kind: Kind::Council, group: minutes.id.clone(), ..subject.blank_run() };
+    // Every sign-in is checked before anything is sent.
+    let seats: Vec<_> = members
+        .iter()
+        .map(|member| member.seat(&setting).and_then(|seat| seat.check_account().map(|()| seat)))
+        .collect();
+    seats.iter().flatten().for_each(|seat| seat.login.teach(&mut known));
+    let mut faults: Vec<_> =
+        members.iter().zip(&seats).filter_map(|(member, seat)| Some((member, seat.clone().err()?))).collect();
+    let stage = faults.is_empty().then(|| Stage::prepare(&setting, subject, known)).transpose();
+    let stage = stage.inspect_err(|fault| faults.push((&members[0], fault.clone().or_cause(Cause::Snapshot))));
+    let Ok(Some(stage)) = stage else {
+        let failed =
+            faults.iter().map(|(member, fault)| history.record(NewRun::failed(member.describe(blank.clone()), fault)));
+        minutes.messages.extend(failed);
+        return Ok(minutes);
+    };
+    let mut seats: Vec<_> = seats.into_iter().flatten().collect();
+    minutes.notes.extend(stage.tune(seats.iter_mut(), selection.quality));
+    observer.sending(&stage.announcement(&Vec::from_iter(&seats), &question_for(OPENING, &[], None)));
+
+    let mut sitting = Sitting { stage: &stage, history, blank, wait: !selection.no_wait, observer, minutes };
+    let verdict = match position {
+        Some(position) => sitting.with_caller(&seats, &position.text, request),
+        None => sitting.debate(&seats, request.rounds),
+    };
+    Ok(Minutes { verdict: verdict.unwrap_or(Verdict::Failed), ..sitting.minutes })
+}
+
+fn key(id: &str) -> String {
+    format!("council:{id}")
+}
+
+/// Only messages that this user's extrev recorded, and that are unchanged, are taken up again.
+fn reopen(history: History, id: &str, rounds: usize, selection: &mut Selection) -> Result<(Minutes, Source)> {
+    let trusted = history.trusted(&key(id))?;
+    let runs: Vec<_> = trusted.runs.into_iter().filter(|run| run.status == Status::Completed).collect();
+    let refuse = |why: &str| Err(Error::usage(format!("council {} {why}", text::brief(id, 40))));
+    let Some(question) = runs.first().filter(|run| run.step == QUESTION && trusted.altered.is_empty()) else {
+        return refuse("is not in this project's history, or its records were changed");
+    };
+    let question = Source::Text(question.prose.answer.clone());
+    let openings = || runs.iter().filter(|run| run.step == OPENING);
+    let Some(member) =
+        openings().find(|run| !run.reported_by_caller).filter(|_| openings().any(|run| run.reported_by_caller))
+    else {
+        return refuse("is not one that you joined, or it failed at its start; begin another with --position");
+    };
+    let unnamed = |reviewer| !selection.with.is_empty() && !selection.with.contains(&reviewer);
+    if openings().filter_map(|run| run.reviewer).any(unnamed) {
+        return refuse("has a member that --with does not name");
+    }
+    selection.with = openings().filter_map(|run| run.reviewer).collect();
+    selection.roles = openings().map(|run| run.role.clone()).filter(|role| !role.is_empty()).collect();
+    if selection.with.iter().all(|&reviewer| reviewer == member.reviewer()) && selection.quality.is_none() {
+        selection.model = selection.model.take().or(member.chosen_model());
+    }
+    let held = runs
+        .iter()
+        .filter(|run| !run.reported_by_caller)
+        .filter_map(|run| run.step.strip_prefix("round ")?.parse().ok())
+        .max();
+    let minutes = Minutes {
+        rounds: held.unwrap_or(0),
+        ..Minutes::new(id.into(), runs.into_iter().map(Recorded::stored).collect())
+    };
+    if minutes.rounds >= rounds {
+        refuse("has used up its rounds; raise --rounds to go on")
+    } else {
+        Ok((minutes, question))
+    }
+}
+
+impl Minutes {
+    fn new(id: String, messages: Vec<Recorded>) -> Self {
+        Self { id, verdict: Verdict::Failed, rounds: 0, result_from: messages.len(), messages, notes: Vec::new() }
+    }
+}
+
+/// Each step returns `None` once a message has failed, which ends the council.
+struct Sitting<'a> {
+    stage: &'a Stage<'a>,
+    history: History<'a>,
+    blank: Run,
+    wait: bool,
+    observer: &'a dyn Observer,
+    minutes: Minutes,
+}
+
+impl Sitting<'_> {
+    fn debate(&mut self, seats: &[Seat], rounds: usize) -> Option<Verdict> {
+        self.note(QUESTION, self.stage.text(), false)?;
+        self.start_result();
+        self.speak(OPENING, seats)?;
+        if rounds == 0 {
+            return Some(Verdict::Independent);
+        }
+        let mut agreed = false;
+        while !agreed && self.minutes.rounds < rounds {
+            self.start_result();
+            agreed = self.round(seats)?;
+        }
+        // Without agreement, the last round says what is disputed, and so it stays in the result.
+        if agreed {
+            self.start_result();
+        }
+        self.speak(FINAL, &seats[..1])?;
+        Some(if self.speak(CHECK, &seats[1..])? && agreed { Verdict::Agreed } else { Verdict::Disagreed })
+    }
+
+    fn with_caller(&mut self, seats: &[Seat], position: &str, request: &Request) -> Option<Verdict> {
+        if self.minutes.messages.is_empty() {
+            self.note(QUESTION, self.stage.text(), false)?;
+            self.note(OPENING, position, false)?;
+            self.start_result();
+            return self.speak(OPENING, seats).map(|_| Verdict::Open);
+        }
+        self.note(&format!("round {}", self.minutes.rounds + 1), position, request.agree)?;
+        self.start_result();
+        Some(match self.round(seats)? && request.agree {
+            true => Verdict::Agreed,
+            false if self.minutes.rounds >= request.rounds => Verdict::Disagreed,
+            false => Verdict::Open,
+        })
+    }
+
+    /// One after another: members who replied at once could each adopt the position that the other has just left.
+    fn round(&mut self, seats: &[Seat]) -> Option<bool> {
+        self.minutes.rounds += 1;
+        let step = format!("round {}", self.minutes.rounds);
+        seats.chunks(1).try_fold(true, |agreed, seat| Some(self.speak(&step, seat)? && agreed))
+    }
+
+    /// Asks these members at once. Returns whether they all agree.
+    fn speak(&mut self, step: &str, seats: &[Seat]) -> Option<bool> {
+        let said = run::in_parallel(seats.len(), |at| {
+            let question = question_for(step, &self.minutes.messages, Some(&seats[at]));
+            self.history.record(self.stage.consult(
+                &seats[at],
+                &question,
+                &Ledger::default(),
+                self.run(step),
+                self.wait,
+                self.observer,
+            ))
+        });
+        let verdict =
+            said.iter().all(Recorded::succeeded).then(|| said.iter().all(|said| said.run().prose.agree == Some(true)));
+        self.minutes.messages.extend(said);
+        verdict
+    }
+
+    /// Records the caller's own words. They pass the gate too, since a member will read them.
+    fn note(&mut self, step: &str, words: &str, agree: bool) -> Option<()> {
+        let run = Run { reported_by_caller: true, ..self.run(step) };
+        let recorded = self.history.record(self.stage.gate_words(run, &json!({"answer": words, "agree": agree})));
+        let succeeded = recorded.succeeded();
+        self.minutes.messages.push(recorded);
+        succeeded.then_some(())
+    }
+
+    fn run(&self, step: &str) -> Run {
+        Run { step: step.into(), timestamp: history::timestamp(), ..self.blank.clone() }
+    }
+
+    fn start_result(&mut self) {
+        self.minutes.result_from = self.minutes.messages.len();
+    }
+}
+
+/// An opening is written without sight of any other message.
+fn question_for(step: &str, messages: &[Recorded], seat: Option<&Seat>) -> Question {
+    let turn = match step {
+        OPENING => include_str!("../../prompts/council/opening.md"),
+        FINAL => include_str!("../../prompts/council/final.md"),
+        CHECK => include_str!("../../prompts/council/check.md"),
+        _ => include_str!("../../prompts/council/round.md"),
+    };
+    let me = seat.map(|seat| seat.member.describe(Run::default()).member());
+    let shown = messages.iter().map(Recorded::run).filter(|run| step != OPENING && run.step != QUESTION);
+    let input = |run: &Run| {
+        let who = if !run.reported_by_caller && Some(run.member()) == me { "you".into() } else { run.speaker() };
+        let stance =
+            if run.step == OPENING { String::new() } else { format!("agree: {}\n", run.prose.agree == Some(true)) };
+        let sections = run.prose.sections().into_iter().map(|(label, text)| format!("{label}:\n{text}\n"));
+        Document { name: format!("{}, by {who}", run.step), text: stance + &String::from_iter(sections) }
+    };
+    let instructions = format!("{}\n{turn}", include_str!("../../prompts/council/member.md"));
+    Question { kind: Kind::Council, instructions, inputs: shown.map(input).collect(), rated: false }
+}

@@ -1,1 +1,5 @@
 //! Follow-ups, councils and capacity.
+
+mod capacity;
+mod council;
+mod follow_ups;
