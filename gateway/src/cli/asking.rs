@@ -1,9 +1,8 @@
 //! The commands that ask a model: `review`, `ask`, `plan` and `audit`.
 
 use super::progress::Delivery;
-use crate::error::{Error, Exit, Result, shown};
-use crate::jobs::Answer;
-use crate::report;
+use crate::error::{Error, Exit, Result};
+use crate::jobs::{self, Answer};
 use crate::run::{self, FollowUp, Outcome, Reach, Request, Selection};
 use crate::subject::{Choice, Scope, Source};
 use crate::workspace::Workspace;
@@ -177,12 +176,12 @@ impl Shared {
     }
 
     fn ask(&self, workspace: &Workspace, request: &Request, gate: Threshold) -> Result<Exit> {
-        let (label, subject) = describe(&request.choice);
+        let (label, subject) = (jobs::label(&request.choice), source(&request.choice));
         let reads_stdin = subject.into_iter().chain(&request.evidence).any(is_stdin);
         self.delivery.run(workspace, &label, reads_stdin, |observer| {
             let outcome = run::run(workspace, request, observer)?;
-            let (exit, runs) = (gate.exit(&outcome), outcome.runs.clone());
-            Ok(Answer { exit, runs, render: Box::new(move |format| report::render(&outcome, format)) })
+            let exit = gate.exit(&outcome);
+            Ok(Answer::of(outcome, exit))
         })
     }
 }
@@ -191,23 +190,11 @@ pub fn is_stdin(source: &Source) -> bool {
     matches!(source, Source::File(path) if path.as_os_str() == "-")
 }
 
-/// A job's label, and where its subject is read from. The label holds none of the subject, which is not yet redacted.
-fn describe(choice: &Choice) -> (String, Option<&Source>) {
-    let (label, source) = match choice {
-        Choice::Change(Scope::Uncommitted) => return ("review --diff".into(), None),
-        Choice::Change(Scope::Staged) => return ("review --staged".into(), None),
-        Choice::Change(Scope::Base(None)) => return ("review --base".into(), None),
-        Choice::Change(Scope::Base(Some(base))) => return (format!("review --base {base}"), None),
-        Choice::Change(Scope::Commit(commit)) => return (format!("review --commit {commit}"), None),
-        Choice::Spec(source) => ("review --spec", source),
-        Choice::Plan(source) => ("review --plan", source),
-        Choice::Question(source) => ("ask", source),
-        Choice::Task(source) => ("plan", source),
-        Choice::Account(source) => ("audit", source),
-    };
-    match source {
-        Source::File(path) => (format!("{label} {}", shown(path)), Some(source)),
-        Source::Text(_) => (label.into(), Some(source)),
+fn source(choice: &Choice) -> Option<&Source> {
+    use Choice::*;
+    match choice {
+        Spec(source) | Plan(source) | Question(source) | Task(source) | Account(source) => Some(source),
+        Change(_) => None,
     }
 }
 

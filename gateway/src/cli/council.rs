@@ -2,9 +2,8 @@
 
 use super::asking::{is_stdin, words};
 use super::progress::Delivery;
-use crate::council::{self, Request, Start, Verdict};
+use crate::council::{self, MAX_ROUNDS, Request, Start, USUAL_ROUNDS};
 use crate::error::{Error, Exit, Result};
-use crate::jobs::Answer;
 use crate::run::{Reach, Selection};
 use crate::subject::Source;
 use crate::workspace::Workspace;
@@ -27,7 +26,7 @@ pub struct Council {
     #[arg(long, value_name = "FILE")]
     question_file: Option<PathBuf>,
     /// Rounds of replies at most; 0 gives only the independent answers
-    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u8).range(..=20))]
+    #[arg(long, value_name = "N", default_value_t = USUAL_ROUNDS, value_parser = clap::value_parser!(u8).range(..=i64::from(MAX_ROUNDS)))]
     rounds: u8,
     /// Show every message
     #[arg(long)]
@@ -63,10 +62,7 @@ impl Command {
         let start = start.ok_or_else(|| Error::usage("give the council a question"))?;
         let request = Request { start, position, agree, rounds: rounds.into(), selection, reach };
         delivery.run(workspace, "council", reads_stdin, |observer| {
-            let minutes = council::hold(workspace, &request, observer)?;
-            let exit = if minutes.verdict == Verdict::Failed { Exit::NoReview } else { Exit::Done };
-            let runs = minutes.messages.clone();
-            Ok(Answer { exit, runs, render: Box::new(move |format| council::render(&minutes, format, transcript)) })
+            Ok(council::hold(workspace, &request, observer)?.into_answer(transcript))
         })
     }
 }

@@ -2,13 +2,16 @@
 //! sent and, on a terminal, what the reviewers are doing.
 
 use super::output;
-use crate::error::{Error, Exit, Result};
-use crate::jobs::{self, Answer, Worker};
+use crate::error::{Context, Error, Exit, Result};
+use crate::jobs::{Answer, Store, Worker};
 use crate::report::Format;
 use crate::run::{Observer, Phase};
+use crate::subject::MAX_BYTES;
 use crate::workspace::Workspace;
+use extrev_policy::text;
 use indicatif::{ProgressBar, ProgressStyle};
-use std::io::{self, IsTerminal, Write};
+use serde::Serialize;
+use std::io::{self, IsTerminal, Read, Write};
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -40,13 +43,21 @@ impl Delivery {
         if let Some(worker) = Worker::this_process(workspace)? {
             return worker.run(work);
         }
-        let job = jobs::start(workspace, label, reads_stdin)?;
+        // One byte past the limit, so that the job refuses what the foreground would.
+        let input = io::stdin().take(if reads_stdin { MAX_BYTES as u64 + 1 } else { 0 });
+        let store = Store::of(workspace);
+        let job = store.start(label, input)?.accepted(&store)?;
         if self.format == Some(Format::Json) {
-            return output::print(&format!("{}\n", serde_json::json!(job)));
+            return print_json(&job);
         }
         let _ = writeln!(io::stderr(), "started; for the result, run `extrev jobs wait {}`", job.id);
         output::print(&format!("{}\n", job.id))
     }
+}
+
+/// On one line.
+pub fn print_json(value: &impl Serialize) -> Result<Exit> {
+    output::print(&(text::json(&serde_json::to_string(value).step("write JSON")?) + "\n"))
 }
 
 fn foreground(format: Format, work: impl FnOnce(&dyn Observer) -> Result<Answer>) -> Result<Exit> {

@@ -6,8 +6,9 @@ mod report;
 
 pub use report::render;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Exit, Result};
 use crate::history::{self, History, NewRun, Recorded};
+use crate::jobs::Answer;
 use crate::prompt::Question;
 use crate::run::{self, Member, Observer, Reach, Seat, Selection, Setting, Stage};
 use crate::subject::{Choice, Document, Source, Subject};
@@ -19,6 +20,8 @@ use extrev_policy::secrets::KnownValues;
 use extrev_policy::text;
 use serde_json::json;
 
+pub const USUAL_ROUNDS: u8 = 5;
+pub const MAX_ROUNDS: u8 = 20;
 const QUESTION: &str = "question";
 const OPENING: &str = "opening";
 const FINAL: &str = "final answer";
@@ -160,6 +163,11 @@ fn reopen(history: History, id: &str, rounds: usize, selection: &mut Selection) 
 }
 
 impl Minutes {
+    pub fn into_answer(self, transcript: bool) -> Answer {
+        let exit = if self.verdict == Verdict::Failed { Exit::NoReview } else { Exit::Done };
+        Answer { exit, runs: self.messages.clone(), render: Box::new(move |format| render(&self, format, transcript)) }
+    }
+
     fn new(id: String, messages: Vec<Recorded>) -> Self {
         Self { id, verdict: Verdict::Failed, rounds: 0, result_from: messages.len(), messages, notes: Vec::new() }
     }

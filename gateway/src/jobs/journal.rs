@@ -106,7 +106,7 @@ impl Writer {
     pub fn append(&mut self, event: Event) -> Result<()> {
         // From the clock, so that a cursor stays good when all the events up to it have been pruned.
         let now = jiff::Timestamp::now().as_millisecond().unsigned_abs();
-        let event = Event { cursor: self.events.last().map_or(now, |last| now.max(last.cursor + 1)), ..event };
+        let event = Event { cursor: self.events.iter().map(|earlier| earlier.cursor + 1).fold(now, u64::max), ..event };
         let file = File::options().append(true).create(true).mode(0o600).open(&self.path);
         file.and_then(|mut file| file.write_all(event.line().as_bytes())).at("write", &self.path)?;
         self.events.push(event);

@@ -12,16 +12,21 @@ mod worker;
 
 pub use journal::{Event, Happening};
 pub use log::{Line, Log};
-pub use start::start;
+pub use start::Started;
 pub use store::Store;
 pub use worker::Worker;
 
-use crate::error::{Exit, Result};
+use crate::error::{Exit, Result, shown};
 use crate::history::Recorded;
-use crate::report::Format;
+use crate::report::{self, Format};
+use crate::run::Outcome;
+use crate::subject::{Choice, Scope, Source};
 use crate::workspace::Workspace;
 use extrev_policy::words;
 use serde::Serialize;
+use std::fmt;
+
+const RECENT: usize = 20;
 
 words! {
     pub enum State {
@@ -72,12 +77,47 @@ impl Job {
     }
 }
 
+/// One line, without the words that a model chose.
+impl fmt::Display for Job {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}  {:<11}  {}  {}", self.id, self.state, self.started, self.label)
+    }
+}
+
+/// Names a job by its subject. It holds none of the subject's text, which has not been redacted yet.
+pub fn label(choice: &Choice) -> String {
+    match choice {
+        Choice::Change(Scope::Uncommitted) => "review --diff".into(),
+        Choice::Change(Scope::Staged) => "review --staged".into(),
+        Choice::Change(Scope::Base(base)) => format!("review --base {}", base.as_deref().unwrap_or_default()),
+        Choice::Change(Scope::Commit(commit)) => format!("review --commit {commit}"),
+        Choice::Spec(Source::File(path)) | Choice::Plan(Source::File(path)) => {
+            format!("review --{} {}", choice.noun(), shown(path))
+        }
+        Choice::Spec(_) | Choice::Plan(_) => format!("review --{} -", choice.noun()),
+        Choice::Question(_) | Choice::Task(_) | Choice::Account(_) => choice.kind().to_string(),
+    }
+}
+
+/// Every unfinished job, and the latest of the others.
+pub fn recent(mut jobs: Vec<Job>) -> Vec<Job> {
+    let older = jobs.iter().filter(|job| job.state.is_final()).count().saturating_sub(RECENT);
+    jobs.extract_if(.., |job| job.state.is_final()).take(older).for_each(drop);
+    jobs
+}
+
 /// What a command that asked a model has to show for it.
 pub struct Answer {
     /// A job keeps every format, since its reader may be a person or an agent.
     pub render: Box<dyn Fn(Format) -> String>,
     pub exit: Exit,
     pub runs: Vec<Recorded>,
+}
+
+impl Answer {
+    pub fn of(outcome: Outcome, exit: Exit) -> Self {
+        Self { exit, runs: outcome.runs.clone(), render: Box::new(move |format| report::render(&outcome, format)) }
+    }
 }
 
 /// The project's jobs, oldest first.

@@ -4,48 +4,62 @@ use super::worker::VARIABLE;
 use super::{Job, State, Store};
 use crate::error::{Context, Result};
 use crate::report::Format;
-use crate::subject::MAX_BYTES;
-use crate::workspace::Workspace;
 use nix::poll::{PollFd, PollFlags, poll};
-use std::env;
 use std::io::{self, Read, Seek};
 use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::{ChildStdout, Command, Stdio};
+use std::{env, thread};
 
 /// Past this, the caller gets the id, and learns of wrong input from the job.
 const ACCEPT_WITHIN_MS: u16 = 20_000;
 
-/// Returns once the job has accepted its input, so that wrong usage is an error here as in the foreground.
-pub fn start(workspace: &Workspace, label: &str, reads_stdin: bool) -> Result<Job> {
-    let input = if reads_stdin { saved_stdin().step("save standard input")? } else { Stdio::null() };
-    let store = Store::of(workspace);
-    let (id, log) = store.create(label)?;
-    let mut arguments = env::args_os();
-    let mut child = Command::new("/proc/self/exe")
-        .arg0(arguments.next().unwrap_or_default())
-        .args(arguments)
-        .env(VARIABLE, &id)
-        .stdin(input)
-        .stdout(Stdio::piped())
-        .stderr(log)
-        .spawn()
-        .step("start the job")?;
-    if let Some(accepted) = child.stdout.take() {
-        // The job closes its output when it accepts or ends.
-        let _ = poll(&mut [PollFd::new(accepted.as_fd(), PollFlags::POLLIN)], ACCEPT_WITHIN_MS);
-    }
-    let job = store.find(&id)?;
-    if job.state == State::Refused {
-        store.result(&job, Format::Text)?;
-    }
-    Ok(job)
+pub struct Started {
+    pub job: Job,
+    /// The job closes it when it has accepted its input, or ends.
+    output: Option<ChildStdout>,
 }
 
-/// In a file with no name, since it has not been redacted yet. The job itself refuses input past the limit.
-fn saved_stdin() -> io::Result<Stdio> {
+impl Store {
+    /// `input` becomes the job's standard input.
+    pub fn start(&self, label: &str, input: impl Read) -> Result<Started> {
+        let input = saved(input).step("save the job's input")?;
+        let (id, log) = self.create(label)?;
+        let mut arguments = env::args_os();
+        let mut child = Command::new("/proc/self/exe")
+            .arg0(arguments.next().unwrap_or_default())
+            .args(arguments)
+            .env(VARIABLE, &id)
+            .stdin(input)
+            .stdout(Stdio::piped())
+            .stderr(log)
+            .spawn()
+            .step("start the job")?;
+        let output = child.stdout.take();
+        // A caller that lives on, as the MCP server does, would otherwise collect zombies.
+        thread::spawn(move || child.wait());
+        Ok(Started { job: self.find(&id)?, output })
+    }
+}
+
+impl Started {
+    /// Waits for the job to check its input, so that wrong usage is an error at once, as in the foreground.
+    pub fn accepted(self, store: &Store) -> Result<Job> {
+        if let Some(output) = self.output {
+            let _ = poll(&mut [PollFd::new(output.as_fd(), PollFlags::POLLIN)], ACCEPT_WITHIN_MS);
+        }
+        let job = store.find(&self.job.id)?;
+        if job.state == State::Refused {
+            store.result(&job, Format::Text)?;
+        }
+        Ok(job)
+    }
+}
+
+/// In a file with no name, since it has not been redacted yet.
+fn saved(mut input: impl Read) -> io::Result<Stdio> {
     let mut file = tempfile::tempfile()?;
-    io::copy(&mut io::stdin().take(MAX_BYTES as u64 + 1), &mut file)?;
+    io::copy(&mut input, &mut file)?;
     file.rewind()?;
     Ok(file.into())
 }

@@ -13,12 +13,14 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 const KEEP_JOBS: usize = 1000;
 const KEEP_FOR: SignedDuration = SignedDuration::from_hours(14 * 24);
 const MAX_RESULT_BYTES: u64 = 64 << 20;
+const STOP_WITHIN: Duration = Duration::from_secs(30);
 const CANCEL: &str = "cancel";
 pub(super) const ERROR: &str = "error";
 
@@ -90,13 +92,14 @@ impl Store {
         Err(fault(format!("job {id} ({state}) left no result; start it again")))
     }
 
-    /// Asks a job to stop. It watches for this file and signals itself, so no process id is ever stored or signalled.
-    pub fn cancel(&self, job: &Job) -> Result<()> {
-        if job.state.is_final() {
-            return Ok(());
+    /// Asks a job to stop, and gives it time to. It watches for this file and signals itself, so no process id is
+    /// ever stored or signalled.
+    pub fn cancel(&self, job: &Job) -> Result<Job> {
+        if !job.state.is_final() {
+            let path = self.folder_of(&job.id).join(CANCEL);
+            File::options().append(true).create(true).mode(0o600).open(&path).at("write", &path)?;
         }
-        let path = self.folder_of(&job.id).join(CANCEL);
-        File::create(&path).map(drop).at("write", &path)
+        self.wait(job, Some(STOP_WITHIN))
     }
 
     pub(super) fn is_cancelled(&self, id: &str) -> bool {
@@ -119,11 +122,11 @@ impl Store {
     /// A new job's id and its locked log.
     pub(super) fn create(&self, label: &str) -> Result<(String, File)> {
         let mut journal = Writer::open(&self.folder)?;
-        self.settle(&mut journal)?;
+        self.settle(&mut journal);
         let id = format!("job-{}", random::hex::<5>());
         files::create_private_folder(&self.folder_of(&id))?;
         let log = Log::create(&self.folder_of(&id))?;
-        let about = text::brief(label, 120);
+        let about = text::brief(label.trim_end(), 120);
         journal.append(Event { about, ..Event::new(&id, Happening::Started, State::Starting) })?;
         self.prune(&mut journal)?;
         Ok((id, log))
@@ -135,16 +138,21 @@ impl Store {
         if jobs.iter().any(|job| self.is_dead(job)) {
             // Read again under the lock: the job may have finished in between.
             let mut journal = Writer::open(&self.folder)?;
-            self.settle(&mut journal)?;
+            self.settle(&mut journal);
             events = journal.events;
             jobs = journal::jobs(&events);
         }
         Ok((events, jobs))
     }
 
-    fn settle(&self, journal: &mut Writer) -> Result<()> {
-        let mut dead = journal::jobs(&journal.events).into_iter().filter(|job| self.is_dead(job));
-        dead.try_for_each(|job| journal.append(Event::new(&job.id, Happening::Finished, self.stopped(&job.id))))
+    fn settle(&self, journal: &mut Writer) {
+        for job in journal::jobs(&journal.events).iter().filter(|job| self.is_dead(job)) {
+            let end = Event::new(&job.id, Happening::Finished, self.stopped(&job.id));
+            // A reader that cannot write, as on a full disk or in an agent's sandbox, still sees the true state.
+            if journal.append(end.clone()).is_err() {
+                journal.events.push(end);
+            }
+        }
     }
 
     fn is_dead(&self, job: &Job) -> bool {

@@ -7,14 +7,17 @@ use super::{Answer, State, Store};
 use crate::error::{Context, Exit, Result};
 use crate::report::Format;
 use crate::run::{Observer, Phase};
+use crate::user;
 use crate::workspace::Workspace;
-use crate::{files, user};
 use clap::ValueEnum;
 use extrev_policy::record::Cause;
 use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{io, thread};
+use std::thread;
 
 /// Tells a command with `--background` that it is the job, and which.
 pub(super) const VARIABLE: &str = "EXTREV_JOB";
@@ -75,7 +78,11 @@ impl Worker {
     }
 
     fn save(&self, answer: &Result<Answer>) -> Result<()> {
-        let save = |name: &str, text: &str| files::create(&self.store.folder_of(&self.id).join(name), text);
+        let save = |name: &str, text: &str| {
+            let path = self.store.folder_of(&self.id).join(name);
+            let file = File::options().write(true).create_new(true).mode(0o600).open(&path);
+            file.and_then(|mut file| file.write_all(text.as_bytes())).at("write", &path)
+        };
         match answer {
             Ok(answer) => Format::value_variants()
                 .iter()
@@ -87,17 +94,16 @@ impl Worker {
     fn event(&self, happening: Happening, state: State) -> Event {
         Event::new(&self.id, happening, state)
     }
-
-    /// Lets the caller go, which waits for this process's first output to close.
-    fn release_caller(&self) {
-        let _ = nix::unistd::dup2_stdout(io::stderr());
-    }
 }
 
 impl Observer for Worker {
+    /// Lets the caller go, which waits for this process's first output to close.
+    fn accepted(&self) {
+        let _ = nix::unistd::dup2_stdout(io::stderr());
+    }
+
     fn sending(&self, line: &str) {
         Log::write(line);
-        self.release_caller();
     }
 
     fn phase(&self, member: &str, phase: Phase) {
@@ -117,7 +123,6 @@ impl Observer for Worker {
         if let Err(fault) = self.store.record(Event { about: member.into(), ..self.event(happening, state) }) {
             Log::write(&fault.message);
         }
-        self.release_caller();
     }
 
     fn activity(&self, member: &str, activity: &str) {
