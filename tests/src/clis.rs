@@ -1,4 +1,4 @@
-//! The real CLIs at their pinned versions, installed from npm on first use.
+//! The real CLIs and the official MCP client at their pinned versions, installed from npm on first use.
 //!
 //! They live in the temp folder, or under `EXTREV_TEST_CLIS`. The jail treats the checkout and the home folder
 //! specially and some tests run as another user, so neither of those would do.
@@ -14,6 +14,8 @@ use std::sync::LazyLock;
 use crate::Wire;
 
 const PINS: &str = include_str!("../clis/package.json");
+const MCP_PINS: &str = include_str!("../clis/mcp-client/package.json");
+const MCP_CLIENT: &str = include_str!("../clis/mcp-client/client.mjs");
 /// Written last, so that an interrupted install is done again.
 const COMPLETE: &str = "complete";
 
@@ -60,7 +62,8 @@ impl Cli {
 }
 
 pub fn node_modules() -> &'static Path {
-    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| installed().join("node_modules"));
+    static FOLDER: LazyLock<PathBuf> =
+        LazyLock::new(|| installed(&[("package.json", PINS)], finish_clis).join("node_modules"));
     &FOLDER
 }
 
@@ -83,17 +86,26 @@ pub fn node() -> &'static Path {
     &NODE
 }
 
-fn installed() -> PathBuf {
+/// A program for Node that drives the official MCP SDK's client.
+pub fn mcp_client() -> PathBuf {
+    installed(&[("package.json", MCP_PINS), ("client.mjs", MCP_CLIENT)], |_| ()).join("client.mjs")
+}
+
+/// A folder with these files and the packages that they name.
+fn installed(files: &[(&str, &str)], finish: fn(&Path)) -> PathBuf {
     let cache = env::var_os("EXTREV_TEST_CLIS").map_or_else(default_cache, PathBuf::from);
     let mut hasher = DefaultHasher::new();
-    hasher.write(PINS.as_bytes());
+    files.iter().for_each(|(_, content)| hasher.write(content.as_bytes()));
     let folder = cache.join(format!("{:016x}", hasher.finish()));
     if !folder.join(COMPLETE).exists() {
         fs::create_dir_all(&folder).unwrap();
         let lock = File::create(folder.join("lock")).unwrap();
         lock.lock().unwrap();
         if !folder.join(COMPLETE).exists() {
-            install(&folder);
+            install(&folder, files);
+            finish(&folder);
+            run(Command::new("chmod").args(["-R", "a+rX"]).arg(&folder));
+            File::create(folder.join(COMPLETE)).unwrap();
         }
     }
     folder.canonicalize().unwrap()
@@ -114,14 +126,18 @@ fn default_cache() -> PathBuf {
     cache
 }
 
-fn install(folder: &Path) {
+fn install(folder: &Path, files: &[(&str, &str)]) {
+    let _ = fs::remove_dir_all(folder.join("node_modules"));
+    files.iter().for_each(|(name, content)| fs::write(folder.join(name), content).unwrap());
+    // npm versions disagree on whether install scripts run, so none does.
+    let options = ["install", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund"];
+    run(Command::new("npm").args(options).current_dir(folder));
+}
+
+fn finish_clis(folder: &Path) {
     let modules = folder.join("node_modules");
-    let _ = fs::remove_dir_all(&modules);
-    fs::write(folder.join("package.json"), PINS).unwrap();
-    // npm versions disagree on whether install scripts run, so none does, and the one that is needed is run here.
-    run(Command::new("npm").args(["install", "--ignore-scripts", "--no-audit", "--no-fund"]).current_dir(folder));
+    // The one install script that is needed.
     run(Command::new(node()).arg("install.cjs").current_dir(modules.join("@anthropic-ai/claude-code")));
-    run(Command::new("chmod").args(["-R", "a+rX"]).arg(folder));
 
     // The native binaries are optional dependencies, whose failed download npm does not report.
     let home = tempfile::tempdir().unwrap();
@@ -131,7 +147,6 @@ fn install(folder: &Path) {
         let printed = run(&mut command);
         assert!(printed.contains(&cli.version()), "{} is at {printed}, not {}", cli.name(), cli.version());
     }
-    File::create(folder.join(COMPLETE)).unwrap();
 }
 
 fn run(command: &mut Command) -> String {
