@@ -1,42 +1,59 @@
 //! The real Claude Code and the real codex install the plugin from this repository, and have the other review.
 
-use super::FENCE;
+use super::{FENCE, Hold, all_jobs};
 use extrev_tests::extrev::{Ran, answer, binary, finding};
 use extrev_tests::{Cli, Project, Step};
 use serde_json::{Value, json};
 use std::fs;
 use std::os::unix::fs::symlink;
 
+const DONE: &str = "The host is done.";
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 fn run(project: &Project, cli: Cli, args: &[&str]) -> Ran {
     project.command(cli.path()).args(args).output().unwrap().into()
 }
 
-/// `tools` is what the host's names for the plugin's tools start with.
-fn reviews_through_the_plugin(host: Cli, reviewer: Cli, install: &str, tools: &'static str, ask: &[&str]) {
+/// A project whose user has the plugin in `host`, and has turned these reviewers on.
+fn with_plugin(host: Cli, on: &[Cli]) -> Project {
     let project = Project::with_spec();
     fs::create_dir_all(project.bin()).unwrap();
     symlink(binary(), project.bin().join("extrev")).unwrap();
-    project.write_home(".config/extrev/config.toml", format!("reviewers = [\"{}\"]\n", reviewer.name()));
-    let private = project.write_home("private.txt", "outside-the-jail-marker\n");
+    let on = Vec::from_iter(on.iter().map(|cli| cli.name()));
+    project.write_home(".config/extrev/config.toml", format!("reviewers = {on:?}\n"));
     run(&project, host, &["plugin", "marketplace", "add", REPOSITORY]).exits(0);
-    run(&project, host, &["plugin", install, "extrev@extrev"]).exits(0);
+    run(&project, host, &["plugin", if host == Cli::Claude { "install" } else { "add" }, "extrev@extrev"]).exits(0);
+    project
+}
 
+fn call(host: Cli, tool: &str, arguments: Value) -> Step {
+    let server = if host == Cli::Claude { "plugin_extrev_extrev" } else { "extrev" };
+    Step::tool(&format!("mcp__{server}__{tool}"), arguments)
+}
+
+fn prompt(project: &Project, host: Cli) {
+    let flags: &[&str] =
+        if host == Cli::Claude { &["--allowedTools=mcp__plugin_extrev_extrev", "-p"] } else { &["exec"] };
+    run(project, host, &[flags, &["Get a second opinion."]].concat()).exits(0).says(DONE);
+}
+
+fn reviews_through_the_plugin(host: Cli, reviewer: Cli) {
+    let project = with_plugin(host, &[reviewer]);
+    let private = project.write_home("private.txt", "outside-the-jail-marker\n");
     project.vendor.play_with(move |request| {
         if request.wire != Some(host.wire()) {
             let found = answer([finding("HIGH", "Short tokens pass")]);
             return vec![Step::read("src/auth.rs"), Step::read(private.display()), Step::answer(found)];
         }
-        let mut steps = vec![Step::tool(&format!("{tools}review"), json!({"spec": "spec.md"}))];
+        let mut steps = vec![call(host, "review", json!({"spec": "spec.md"}))];
         // On a loaded machine the answer may be a job id.
         for slow in request.tool_results().iter().filter(|result| result.contains("no answer yet")) {
             let id = &slow[slow.find("job-").unwrap()..][..14];
-            steps.push(Step::tool(&format!("{tools}result"), json!({"job": id})));
+            steps.push(call(host, "result", json!({"job": id})));
         }
-        [steps, vec![Step::answer("The host is done.")]].concat()
+        [steps, vec![Step::answer(DONE)]].concat()
     });
-    run(&project, host, &[ask, &["Get a second opinion on spec.md."]].concat()).exits(0).says("The host is done.");
+    prompt(&project, host);
 
     let requests = project.vendor.model_requests();
     let last_of = |cli: Cli| requests.iter().rfind(|request| request.wire == Some(cli.wire())).unwrap();
@@ -51,13 +68,32 @@ fn reviews_through_the_plugin(host: Cli, reviewer: Cli, install: &str, tools: &'
 
 #[test]
 fn claude_code_installs_the_plugin_and_receives_the_review_of_codex() {
-    let ask = ["--allowedTools=mcp__plugin_extrev_extrev", "-p"];
-    reviews_through_the_plugin(Cli::Claude, Cli::Codex, "install", "mcp__plugin_extrev_extrev__", &ask);
+    reviews_through_the_plugin(Cli::Claude, Cli::Codex);
 }
 
 #[test]
 fn codex_installs_the_plugin_and_receives_the_review_of_claude_code() {
-    reviews_through_the_plugin(Cli::Codex, Cli::Claude, "add", "mcp__extrev__", &["exec"]);
+    reviews_through_the_plugin(Cli::Codex, Cli::Claude);
+}
+
+#[test]
+fn a_real_host_is_not_its_own_second_opinion_and_its_job_outlives_it() {
+    for (host, other) in [(Cli::Claude, Cli::Codex), (Cli::Codex, Cli::Claude)] {
+        let project = with_plugin(host, &[host, other]);
+        let hold = Hold::default();
+        let released = hold.0.clone();
+        project.vendor.play_with(move |request| {
+            if request.prompt().contains("question-marker") {
+                released.wait();
+                return vec![Step::answer(json!({"answer": "Yes."}))];
+            }
+            vec![call(host, "ask", json!({"question": "question-marker", "wait_seconds": 0})), Step::answer(DONE)]
+        });
+        prompt(&project, host);
+        drop(hold);
+        project.extrev(&["jobs", "wait", all_jobs(&project)[0]["id"].as_str().unwrap()]).exits(0).says("Yes.");
+        assert_eq!(project.last_run()["reviewer"], other.name());
+    }
 }
 
 #[test]
