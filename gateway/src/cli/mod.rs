@@ -71,7 +71,14 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(fault) => {
+            let _ = fault.print();
+            return code(Exit::Usage);
+        }
+    };
     // File work gains nothing from more threads than this, and each costs start-up time.
     let threads = std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8));
     let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
@@ -79,7 +86,14 @@ pub fn main() -> ExitCode {
         let _ = writeln!(anstream::stderr(), "{BAD}error:{BAD:#} {fault}");
         fault.exit
     });
-    ExitCode::from(exit as u8)
+    code(exit)
+}
+
+/// A coding agent takes exit code 2 from its hook as an order to go on working.
+fn code(exit: Exit) -> ExitCode {
+    let named = || Cli::command().ignore_errors(true).try_get_matches();
+    let in_hook = exit == Exit::Usage && named().is_ok_and(|named| named.subcommand_name() == Some("hook"));
+    ExitCode::from(if in_hook { Exit::No } else { exit } as u8)
 }
 
 fn dispatch(Cli { config, command }: Cli) -> Result<Exit> {
