@@ -2,11 +2,21 @@
 
 use crate::error::{Context, Error, Result, shown};
 use crate::{files, random};
-use nix::unistd::geteuid;
+use nix::NixPath;
+use nix::dir::Dir;
+use nix::errno::Errno;
+use nix::fcntl::{AT_FDCWD, AtFlags, OFlag, openat, renameat};
+use nix::sys::stat::{FchmodatFlags, Mode, fchmodat, fstatat};
+use nix::unistd::{UnlinkatFlags, geteuid, unlinkat};
 use rayon::prelude::*;
-use std::fs::{self, DirBuilder, File, Permissions};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::ffi::CString;
+use std::fs::{self, DirBuilder, File};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
+
+/// Each level of a removal holds a descriptor and some stack.
+const MAX_DEPTH: u8 = 24;
 
 pub struct Scratch {
     path: PathBuf,
@@ -62,27 +72,43 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
 
-/// Removes a tree without following links. What is left, the next run tries again.
+/// Removes a tree of any depth. What is left, the next run tries again.
+///
+/// A jail shaped the tree, and after a kill one may still be at work in it. So each step goes through a descriptor
+/// and follows no link.
 pub fn remove(folder: &Path) {
-    remove_in_parallel(folder, 4);
+    if let Some(top) = enter(AT_FDCWD, folder) {
+        while empty(top.as_fd(), top.as_fd(), 0) {}
+    }
+    let _ = fs::remove_dir(folder);
 }
 
-fn remove_in_parallel(folder: &Path, levels: u8) {
-    if levels > 0 {
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        let folders: Vec<_> = folders.map(|entry| entry.path()).collect();
-        folders.par_iter().for_each(|inner| remove_in_parallel(inner, levels - 1));
+fn enter<P: NixPath + ?Sized>(parent: BorrowedFd, name: &P) -> Option<OwnedFd> {
+    let flags = OFlag::O_RDONLY | OFlag::O_DIRECTORY | OFlag::O_NOFOLLOW | OFlag::O_CLOEXEC;
+    // A jail can make a folder that its owner may not list or change.
+    if fstatat(parent, name, AtFlags::AT_SYMLINK_NOFOLLOW).ok()?.st_mode & 0o700 != 0o700 {
+        let _ = fchmodat(parent, name, Mode::S_IRWXU, FchmodatFlags::NoFollowSymlink);
     }
-    if fs::remove_dir_all(folder).is_err() {
-        // A jail can make a folder that its owner may not enter.
-        let mut pending = vec![folder.to_owned()];
-        while let Some(path) = pending.pop() {
-            if path.symlink_metadata().is_ok_and(|found| found.is_dir()) {
-                let _ = fs::set_permissions(&path, Permissions::from_mode(0o700));
-                pending.extend(entries(&path));
-            }
+    openat(parent, name, flags, Mode::empty()).ok()
+}
+
+/// Returns whether a folder was too deep, and was moved to `top` for another pass.
+fn empty(folder: BorrowedFd, top: BorrowedFd, depth: u8) -> bool {
+    let listing = Dir::openat(folder, ".", OFlag::O_RDONLY | OFlag::O_CLOEXEC, Mode::empty());
+    let entries = listing.into_iter().flatten().map_while(Result::ok);
+    let mut names: Vec<_> = entries.map(|entry| entry.file_name().to_owned()).collect();
+    names.retain(|name| {
+        !matches!(name.to_bytes(), b"." | b"..")
+            && unlinkat(folder, name.as_c_str(), UnlinkatFlags::NoRemoveDir) == Err(Errno::EISDIR)
+    });
+    let remove_folder = |name: &CString| {
+        let Some(inner) = enter(folder, name.as_c_str()) else { return false };
+        if depth == MAX_DEPTH {
+            return renameat(folder, name.as_c_str(), top, random::hex::<8>().as_str()).is_ok();
         }
-        let _ = fs::remove_dir_all(folder);
-    }
+        let moved = empty(inner.as_fd(), top, depth + 1);
+        let _ = unlinkat(folder, name.as_c_str(), UnlinkatFlags::RemoveDir);
+        moved
+    };
+    names.par_iter().map(remove_folder).reduce(|| false, |one, other| one || other)
 }
