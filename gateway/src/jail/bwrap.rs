@@ -3,7 +3,7 @@
 //! It ignores bubblewrap's options and adds the inner layer: no sockets, no access to the CLI's home, and of `/proc`
 //! only the command's own entry. Were it bypassed, the outer layer would still hold.
 
-use super::confine;
+use super::confine::{self, Layer};
 use crate::error::{Context, Error, Result};
 use crate::files;
 use extrev_policy::jail_plan::{Access, Grant, Profile};
@@ -59,7 +59,10 @@ fn run(plan: &Path, options: &[OsString], command: &[OsString]) -> Result<Infall
     let tally = File::options().append(true).create(true).open(&inner.tally);
     tally.and_then(|mut tally| tally.write_all(b".")).at("write", &inner.tally)?;
     inner.grants.push(Grant::new(Access::Read, "/proc/self"));
-    confine::confine(Profile::Command, inner.landlock_abi, &inner.grants)?;
+    confine::confine(Layer::Inner, Profile::Command, inner.landlock_abi, &inner.grants)?;
     let name = options.windows(2).find(|pair| pair[0] == "--argv0").map_or(program, |pair| &pair[1]);
-    Err(Command::new(program).arg0(name).args(arguments).env_remove(PLAN_VARIABLE).exec()).at("run", program)
+    let mut command = Command::new(program);
+    // codex's filter makes a first-level bash take itself for a remote login, and complain that /etc is closed.
+    command.arg0(name).args(arguments).env_remove(PLAN_VARIABLE).env("SHLVL", "1");
+    Err(command.exec()).at("run", program)
 }

@@ -17,8 +17,15 @@ use std::os::fd::OwnedFd;
 /// The newest ABI that adds something which this jail uses.
 pub const NEWEST_ABI: u8 = 6;
 
-/// Returns the seccomp listener, for a reviewer. The caller must have one thread.
-pub fn confine(profile: Profile, abi: u8, grants: &[Grant]) -> Result<Option<OwnedFd>> {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layer {
+    Outer,
+    /// Inside another jail, whose listener goes on serving.
+    Inner,
+}
+
+/// Returns the seccomp listener, where there is a new one. The caller must have one thread.
+pub fn confine(layer: Layer, profile: Profile, abi: u8, grants: &[Grant]) -> Result<Option<OwnedFd>> {
     sys::close_others_on_exec().step("close descriptors")?;
     umask(Mode::from_bits_truncate(0o077));
     lower(Resource::RLIMIT_CORE, 0)?;
@@ -26,7 +33,8 @@ pub fn confine(profile: Profile, abi: u8, grants: &[Grant]) -> Result<Option<Own
     nix::sys::prctl::set_no_new_privs().step("set no_new_privs")?;
     drop_capabilities().step("drop capabilities")?;
     restrict_files(ABI::from(i32::from(abi)), grants)?;
-    let listener = (profile == Profile::Reviewer).then(|| listen(abi)).transpose()?;
+    // A command has no sockets, but before ABI 6 its signals need the listener. git can send none.
+    let listener = (layer == Layer::Outer && profile != Profile::Git).then(|| listen(abi)).transpose()?;
     for filter in syscalls::filters(profile, abi).step("build the seccomp filter")? {
         seccompiler::apply_filter(&filter).step("install the seccomp filter")?;
     }

@@ -2,9 +2,9 @@
 
 use super::sys;
 use nix::errno::Errno;
-use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid, waitpid};
 use nix::unistd::{Pid, getpgid, getpid};
-use std::fs;
+use std::{fs, io};
 
 fn tasks(process: Pid) -> impl Iterator<Item = fs::DirEntry> {
     fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten()
@@ -15,8 +15,11 @@ fn children(task: &fs::DirEntry) -> Vec<Pid> {
     listed.split_whitespace().flat_map(str::parse).map(Pid::from_raw).collect()
 }
 
-/// The warden cannot do its job on a kernel that does not list children.
-pub fn can_be_listed() -> std::io::Result<()> {
+/// The warden cannot do its job on a kernel that does not list children, or with ids that mean other processes.
+pub fn can_be_listed() -> io::Result<()> {
+    if fs::read_link("/proc/self")?.as_os_str() != getpid().to_string().as_str() {
+        return Err(io::Error::other("it belongs to another PID namespace; mount this one's"));
+    }
     fs::metadata("/proc/thread-self/children").map(drop)
 }
 
@@ -58,11 +61,15 @@ pub fn reap() -> (Vec<WaitStatus>, bool) {
         match waitpid(None, Some(WaitPidFlag::WNOHANG | WaitPidFlag::__WALL)) {
             Ok(WaitStatus::StillAlive) => return (ended, true),
             Ok(status) => ended.push(status),
-            Err(Errno::ECHILD) => return (ended, false),
             // nix cannot name a real-time signal, but the child that one ended has been reaped.
-            Err(_) => {}
+            Err(Errno::EINVAL) => {}
+            Err(_) => return (ended, false),
         }
     }
+}
+
+pub fn is_reaped(child: Pid) -> bool {
+    waitid(Id::Pid(child), WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT) == Err(Errno::ECHILD)
 }
 
 /// Kills every descendant. Only children are signalled, whose ids cannot be reused before they are reaped; their

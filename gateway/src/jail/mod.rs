@@ -8,8 +8,11 @@ mod family;
 mod listener;
 #[allow(unsafe_code, reason = "the one file with raw system calls")]
 mod sys;
-mod syscalls;
+pub mod syscalls;
 pub mod warden;
+
+pub use sys::close_others_on_exec;
+pub(crate) use sys::is_ignored;
 
 use crate::error::{Context, Error, Result};
 use crate::{interrupt, user};
@@ -85,6 +88,7 @@ pub trait Watcher {
 }
 
 pub fn run(plan: &JailPlan, watcher: &mut dyn Watcher) -> Result<Ending> {
+    sys::keep_exit_statuses();
     let (mut control, theirs) = UnixStream::pair().step("make the warden's socket")?;
     // Freshly executed, so the warden's memory never held a credential.
     let mut warden = Command::new("/proc/self/exe")

@@ -29,6 +29,22 @@ pub fn fork() -> nix::Result<Option<Pid>> {
     })
 }
 
+/// Undoes an ignored SIGCHLD, which is inherited, and under which the kernel discards how a child ended.
+pub fn keep_exit_statuses() {
+    if is_ignored(libc::SIGCHLD) {
+        // SAFETY: the default action runs no code of ours.
+        unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
+    }
+}
+
+pub fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: all zeroes is a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, ptr::null(), &raw mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
 /// Lets no descriptor but the standard three survive exec, whoever opened it.
 pub fn close_others_on_exec() -> nix::Result<()> {
     // SAFETY: it only sets a flag, so every descriptor that Rust owns stays valid.

@@ -1,7 +1,7 @@
 //! The seccomp filters. A call that is not named here fails with ENOSYS, which programs know how to do without.
 //!
 //! That covers io_uring, ptrace, keyrings, SysV IPC, namespaces, mounts, `bind` and `listen`; `clone3` and `openat2`,
-//! whose flags are behind a pointer; `truncate`, which Landlock before ABI 3 does not see; inotify and `getxattr`,
+//! whose flags are behind a pointer; `truncate`, which Landlock before ABI 3 does not see; inotify and `setxattr`,
 //! which no Landlock sees; and every x32 call, whose numbers match nothing. Another architecture's call is fatal.
 
 use extrev_policy::jail_plan::Profile;
@@ -23,7 +23,7 @@ const ALWAYS: &[Group] = &[
     Group { why: "use open descriptors", calls: &[
         SYS_read, SYS_readv, SYS_pread64, SYS_preadv, SYS_preadv2, SYS_write, SYS_writev, SYS_pwrite64, SYS_pwritev,
         SYS_pwritev2, SYS_lseek, SYS_close, SYS_close_range, SYS_dup, SYS_dup3, SYS_pipe2, SYS_flock, SYS_ftruncate,
-        SYS_getdents64, SYS_copy_file_range,
+        SYS_getdents64, SYS_copy_file_range, SYS_sendfile, SYS_splice,
     ] },
     Group { why: "look at paths; whether one exists is no secret", calls: &[
         SYS_fstat, SYS_newfstatat, SYS_statx, SYS_statfs, SYS_fstatfs, SYS_faccessat, SYS_faccessat2, SYS_readlinkat,
@@ -65,7 +65,7 @@ const ALWAYS: &[Group] = &[
         SYS_arch_prctl, SYS_getpgrp, SYS_getrlimit, SYS_setrlimit, SYS_alarm, SYS_pause, SYS_time,
     ] },
     #[cfg(target_arch = "aarch64")]
-    Group { why: "renameat, getrlimit and setrlimit, which libc does not name here", calls: &[38, 163, 164] },
+    Group { why: "renameat, getrlimit and setrlimit, which libc names here only for musl", calls: &[38, 163, 164] },
 ];
 
 #[rustfmt::skip]
@@ -74,6 +74,9 @@ const WITH_CHILDREN: &[Group] = &[
         SYS_wait4, SYS_waitid, SYS_pidfd_open, SYS_setsid, SYS_setpgid,
         #[cfg(target_arch = "x86_64")] SYS_fork,
         #[cfg(target_arch = "x86_64")] SYS_vfork,
+    ] },
+    Group { why: "make resets its ids for each child, and with no capability they can only stay as they are", calls: &[
+        SYS_setuid, SYS_setgid, SYS_setresuid, SYS_setresgid,
     ] },
     Group { why: "Landlock keeps signals inside the jail or, before ABI 6, the listener does", calls: SIGNALS },
     Group { why: "use sockets that are already connected", calls: &[
@@ -92,6 +95,9 @@ const IGNORED: &[Group] = &[
         #[cfg(target_arch = "x86_64")] SYS_chown,
         #[cfg(target_arch = "x86_64")] SYS_lchown,
         #[cfg(target_arch = "x86_64")] SYS_utimes,
+    ] },
+    Group { why: "Landlock does not hide extended attributes, and `ls -l` complains of an error", calls: &[
+        SYS_getxattr, SYS_lgetxattr, SYS_fgetxattr, SYS_listxattr, SYS_llistxattr, SYS_flistxattr,
     ] },
     Group { why: "all that a jail writes is thrown away, so waiting for the disk gains nothing", calls: &[
         SYS_fsync, SYS_fdatasync,
@@ -116,11 +122,12 @@ fn conditional(profile: Profile) -> Vec<(c_long, Vec<Vec<Test>>)> {
     let one_of = |argument, values: &[i64]| Vec::from_iter(values.iter().map(|&value| vec![is(argument, value)]));
     // Before ABI 3, O_TRUNC empties a file that is only readable. Access mode 3 gets past Landlock altogether.
     let opens = |flags| {
+        // musl counts O_PATH as part of O_ACCMODE.
         let modes = [(O_ACCMODE | O_TRUNC, O_RDONLY), (O_ACCMODE, O_WRONLY), (O_ACCMODE, O_RDWR)];
         Vec::from(modes.map(|(mask, mode)| vec![masked(flags, mask & !O_PATH, mode)]))
     };
     // No TIOCSTI, no FS_IOC_SETFLAGS (`chattr` works through a read-only descriptor), and nothing for devices.
-    let ioctls = [TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIOCLEX].map(|request| request as i64);
+    let ioctls = [TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIOCLEX, FIONCLEX].map(|request| request as i64);
     // No F_SETOWN, which sends signals, and no leases or notices, which reach other processes.
     let fcntls =
         [F_GETFD, F_SETFD, F_GETFL, F_SETFL, F_DUPFD, F_DUPFD_CLOEXEC, F_GETLK, F_SETLK, F_SETLKW, F_OFD_SETLK];

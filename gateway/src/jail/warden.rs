@@ -3,6 +3,7 @@
 //! Its standard input is a socket to extrev: the plan comes in, and sockets and the [`Ending`] go out. When extrev
 //! closes it, or dies, the jail ends.
 
+use super::confine::Layer;
 use super::listener::Listener;
 use super::{Ending, TICK, confine, family, readable, sys};
 use crate::error::{Context, Error, Result};
@@ -16,7 +17,7 @@ use nix::unistd::{Pid, setsid};
 use std::convert::Infallible;
 use std::fs::{self, File};
 use std::io::{self, BufRead, Read, Write};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
@@ -28,9 +29,9 @@ pub fn main() -> ExitCode {
     let Ok(gateway) = io::stdin().as_fd().try_clone_to_owned().map(UnixStream::from) else { return ExitCode::FAILURE };
     let ending = guard(&gateway).unwrap_or_else(|fault| Ending::NotConfined(fault.message));
     family::end();
-    // extrev may be gone, and then nobody is left to tell.
-    let _ = (&gateway).write_all(&serde_json::to_vec(&ending).unwrap_or_default());
-    ExitCode::SUCCESS
+    // As a file, since git's filter, which is in force if git could not be run, allows `write` and not `send`.
+    let told = File::from(OwnedFd::from(gateway)).write_all(&serde_json::to_vec(&ending).unwrap_or_default());
+    if told.is_ok() { ExitCode::SUCCESS } else { ExitCode::from(125) }
 }
 
 fn guard(gateway: &UnixStream) -> Result<Ending> {
@@ -75,7 +76,7 @@ fn enter(plan: &JailPlan, warden: &UnixStream) -> Result<Infallible> {
         confine::lower(Resource::RLIMIT_NPROC, running + 4 * limits::TASKS as u64)?;
     }
     prctl::set_pdeathsig(Signal::SIGKILL).step("bind the process to its parent")?;
-    if let Some(listener) = confine::confine(plan.profile, plan.landlock_abi, &plan.grants)? {
+    if let Some(listener) = confine::confine(Layer::Outer, plan.profile, plan.landlock_abi, &plan.grants)? {
         sys::send(warden, listener.as_fd()).step("send the seccomp listener")?;
     }
     Err(command.exec()).at("run", program)
@@ -94,11 +95,11 @@ fn watch(child: Pid, mut listener: Option<Listener>, signals: &SignalFd, gateway
             if !matches!(signals.read_signal(), Ok(Some(signal)) if signal.ssi_signo == Signal::SIGCHLD as u32) {
                 return Ending::Stopped;
             }
-            let (ended, any_left) = family::reap();
-            match ended.into_iter().find(|status| status.pid() == Some(child)) {
+            match family::reap().0.into_iter().find(|status| status.pid() == Some(child)) {
                 Some(WaitStatus::Exited(_, code)) => return Ending::Exited(code),
                 Some(WaitStatus::Signaled(_, signal, _)) => return Ending::Signalled(signal as i32),
-                _ if !any_left => return Ending::Signalled(0),
+                // nix does not say which real-time signal it was.
+                _ if family::is_reaped(child) => return Ending::Signalled(libc::SIGRTMIN()),
                 _ => {}
             }
         }
