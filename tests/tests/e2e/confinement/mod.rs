@@ -1,1 +1,13 @@
-//! The jail holds, and a run ends cleanly.
+//! The jail: what cannot get out of it, what works inside it, and how a reviewer in it ends.
+
+mod escapes;
+mod filters;
+mod installs;
+mod lifetime;
+mod limits;
+mod machines;
+mod real_codex;
+mod running;
+mod targets;
+mod tools;
+mod watching;
