@@ -168,7 +168,7 @@ pub struct SubjectNote {
     /// Changed files that the diff does not show, each with the reason.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub left_out: BTreeMap<String, String>,
-    /// Files withheld only by a rule that the change itself adds.
+    /// Files that the change keeps from its own review: by a rule that it adds, or as binary or too large.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub self_hidden: Vec<String>,
 }

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 const INLINE_BYTES: usize = 256 << 10;
 /// Small enough for each CLI's tool to return in one call.
 const PART_BYTES: usize = 32 << 10;
+const PART_LINES: usize = 1500;
 
 pub struct LargeInputs {
     folder: PathBuf,
@@ -38,6 +39,7 @@ impl LargeInputs {
         while !rest.is_empty() {
             let most = rest.floor_char_boundary(PART_BYTES);
             let end = if most == rest.len() { most } else { rest[..most].rfind('\n').map_or(most, |at| at + 1) };
+            let end = memchr::memchr_iter(b'\n', &rest.as_bytes()[..end]).nth(PART_LINES - 1).map_or(end, |at| at + 1);
             self.parts += 1;
             let file = self.folder.join(format!("part-{:03}.txt", self.parts));
             files::create(&root.join(&file), &rest[..end])?;

@@ -194,6 +194,11 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
             None => outcome.ledger.add(recorded.run()),
         }
     }
+    let unrated =
+        outcome.runs.iter().filter(|run| request.scorecard && run.succeeded() && run.run().scorecard.is_none());
+    outcome
+        .notes
+        .extend(unrated.map(|run| format!("{} gave no valid ratings, so there is no scorecard", run.run().member())));
     Ok(outcome)
 }
 
