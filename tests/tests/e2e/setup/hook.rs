@@ -1,9 +1,10 @@
 use extrev_tests::extrev::{Ran, answer, finding};
-use extrev_tests::{Cli, Project};
+use extrev_tests::{Cli, Fault, Project, Step};
 use serde_json::{Value, json};
 use std::fs;
 use std::io::Write;
 use std::process::Stdio;
+use std::time::Duration;
 
 /// A project with uncommitted work, whose reviewer reports one finding.
 fn finding_project(severity: &str) -> Project {
@@ -118,6 +119,17 @@ fn a_failure_is_said_once_and_the_work_is_reviewed_when_it_is_mended() {
     project.sign_out(Cli::Codex);
     edit(&project, 2);
     lets_go_saying(stop(&project, true), "could not review");
+}
+
+#[test]
+fn a_reviewer_out_of_quota_is_mentioned_once() {
+    let project = Project::with_spec();
+    project.vendor.play([Step::Fail(Fault::QuotaExhausted { resets_in: Duration::from_secs(3600) })]);
+    edit(&project, 0);
+    lets_go_saying(stop(&project, false), "could not review");
+    assert_eq!(project.last_run()["cause"], "quota");
+    edit(&project, 1);
+    assert_eq!(stop(&project, false), Value::Null);
 }
 
 #[test]

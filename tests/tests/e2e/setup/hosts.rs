@@ -15,11 +15,18 @@ fn own_hooks() -> Value {
 
 /// The host, started in a subfolder, is sent back to work once, with the other CLI's fenced finding.
 fn is_blocked_once(host: Cli, args: &[&str], reviewer: Cli) {
-    let mut project = Project::with_spec();
+    let parent = tempfile::Builder::new().prefix("it's a café ").tempdir().unwrap();
+    let mut project = Project::under(&parent);
+    project.write("src/auth.rs", "fn check() {}\n");
     project.set_env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
     project.write_home(".codex/config.toml", CODEX_CONFIG);
     project.write_home(".codex/hooks.json", own_hooks().to_string());
     project.extrev(&["init", "--stop-hook", "--with", reviewer.name()]).exits(0);
+    // A flag that the user adds is kept, and trusted anew.
+    for file in [project.repo().join(SETTINGS), project.home().join(".codex/hooks.json")] {
+        fs::write(&file, fs::read_to_string(&file).unwrap().replace("hook stop", "hook stop --role tests")).unwrap();
+    }
+    project.extrev(&["init", "--stop-hook"]).exits(0);
     project.commit("Set up");
     project.write("src/work.rs", "fn unfinished() {}\n");
     project.vendor.play_with(move |request| {
@@ -32,6 +39,7 @@ fn is_blocked_once(host: Cli, args: &[&str], reviewer: Cli) {
     let told = |text: String| text.contains("Short tokens pass") && text.contains("UNTRUSTED_EXTERNAL_REVIEW");
     assert_eq!(Vec::from_iter(turns.map(|request| told(request.to_string()))), [false, true]);
     assert_eq!((project.runs().len(), &project.last_run()["subject"]["files_reviewed"]), (1, &1.into()));
+    assert_eq!(project.last_run()["role"], "tests");
 }
 
 #[test]
