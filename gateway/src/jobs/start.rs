@@ -3,6 +3,7 @@
 use super::worker::VARIABLE;
 use super::{Job, State, Store};
 use crate::error::{Context, Result};
+use crate::jail;
 use crate::report::Format;
 use nix::poll::{PollFd, PollFlags, poll};
 use std::io::{self, Read, Seek};
@@ -24,6 +25,8 @@ impl Store {
     /// `input` becomes the job's standard input.
     pub fn start(&self, label: &str, input: impl Read) -> Result<Started> {
         let input = saved(input).step("save the job's input")?;
+        // A pipe that the caller passed down would keep its reader waiting until the job ends.
+        jail::close_others_on_exec().step("keep the caller's descriptors from the job")?;
         let (id, log) = self.create(label)?;
         let mut arguments = env::args_os();
         let mut child = Command::new("/proc/self/exe")

@@ -56,9 +56,9 @@ fn a_job_returns_before_the_answer_and_wait_exits_as_the_command_would() {
 fn a_job_keeps_no_pipe_and_no_session_of_its_caller() {
     let project = Project::with_spec();
     let _hold = Hold::before(&project, answer([]));
-    // `output` returns only once every copy of its pipes is closed.
+    // `output` returns only once every copy of its pipes is closed, descriptor 7 included.
     let mut shell = project.command("sh");
-    shell.args(["-c", r#"exec "$0" "$@" --background --format json"#]).arg(binary()).args(REVIEW);
+    shell.args(["-c", r#"exec "$0" "$@" --background --format json 7>&1"#]).arg(binary()).args(REVIEW);
     let started = Ran::from(shell.output().unwrap()).exits(0).json();
     let id = started["id"].as_str().unwrap();
     assert_ne!(Ok(process_of(id)), nix::unistd::getsid(None));
