@@ -1,15 +1,13 @@
 //! Writes a change as a unified diff. Each version is redacted whole first, so a hunk never shows part of a key.
 
-use super::{Change, MAX_BYTES, Rendered, too_large};
+use super::{Change, MAX_BYTES, Rendered, binary, hunks, renames, too_large};
 use crate::error::Result;
 use crate::snapshot::Pinned;
 use crate::snapshot::content::Content;
 use extrev_policy::secrets::{Redactor, Tally};
 use extrev_policy::text;
-use imara_diff::{Algorithm, BasicLineDiffPrinter, Diff, InternedInput, UnifiedDiffConfig};
 use rayon::prelude::*;
-use std::collections::HashMap;
-use std::fmt::Write;
+use std::collections::HashSet;
 
 struct Part {
     name: String,
@@ -19,31 +17,25 @@ struct Part {
 }
 
 pub fn render(change: &Change, after: &Pinned, redactor: &Redactor, redacted: &mut Tally) -> Result<Rendered> {
-    let renamed = renames(&change.before, after);
-    let parts = change.before.par_iter().map(|(path, old)| {
-        let (name, new) = (text::path(path), &after[path]);
+    let renamed = renames::find(&change.before, after);
+    let moved_away: HashSet<_> = renamed.values().copied().collect();
+    let parts = after.par_iter().filter(|(path, _)| !moved_away.contains(&path[..])).map(|(path, new)| {
+        let from = renamed.get(&path[..]).copied().unwrap_or(path);
+        let (name, old) = (text::path(path), &change.before[from]);
+        let clean =
+            |content: &Option<Content>, tally: &mut Tally| match content.as_ref().map_or(&[][..], Content::bytes) {
+                bytes if binary::is_binary(bytes) => "(binary content)\n".to_owned(),
+                bytes => String::from_utf8_lossy(&redactor.redact(bytes, tally)).replace('\0', "␀"),
+            };
         // The snapshot counts what is redacted in the new version.
         let mut redacted = Tally::default();
-        let clean = |content: &Option<Content>, tally: &mut Tally| {
-            let bytes = redactor.redact(content.as_ref().map_or(&[], Content::bytes), tally);
-            String::from_utf8_lossy(&bytes).replace("\r\n", "\n")
-        };
-        let (old_text, new_text) = (clean(old, &mut redacted), clean(new, &mut Tally::default()));
-        let mut diff = format!("diff --git a/{name} b/{name}\n");
-        let _ = match (renamed.get(&path[..]), mode(old), mode(new)) {
-            (Some(other), None, _) => writeln!(diff, "rename from {}", text::path(other)),
-            (Some(other), ..) => writeln!(diff, "rename to {}", text::path(other)),
-            (_, None, Some(mode)) => write!(diff, "new file mode {mode}\n--- /dev/null\n+++ b/{name}\n"),
-            (_, Some(mode), None) => write!(diff, "deleted file mode {mode}\n--- a/{name}\n+++ /dev/null\n"),
-            (_, Some(from), Some(to)) if from != to => {
-                write!(diff, "old mode {from}\nnew mode {to}\n--- a/{name}\n+++ b/{name}\n")
-            }
-            _ if old_text == new_text => writeln!(diff, "(only line ends, encoding or redacted values differ)"),
-            _ => write!(diff, "--- a/{name}\n+++ b/{name}\n"),
-        };
-        if !renamed.contains_key(&path[..]) {
-            diff.push_str(&hunks(&old_text, &new_text));
+        let mut texts = [clean(old, &mut redacted), clean(new, &mut Tally::default())];
+        // A checkout that converts line ends would otherwise differ from git on every line.
+        if old.is_some() && new.is_some() && texts[0].contains("\r\n") != texts[1].contains("\r\n") {
+            texts = texts.map(|text| text.replace("\r\n", "\n"));
         }
+        let [old_text, new_text] = texts;
+        let diff = patch((&text::path(from), mode(old)), (&name, mode(new)), &hunks::between(&old_text, &new_text));
         (Part { name, diff, old: old_text, redacted }, new_text)
     });
     let (mut parts, new_texts): (Vec<_>, Vec<_>) = parts.unzip();
@@ -75,20 +67,22 @@ fn mode(content: &Option<Content>) -> Option<&'static str> {
     })
 }
 
-fn hunks(old: &str, new: &str) -> String {
-    let lines = InternedInput::new(old, new);
-    let mut diff = Diff::compute(Algorithm::Histogram, &lines);
-    diff.postprocess_lines(&lines);
-    diff.unified_diff(&BasicLineDiffPrinter(&lines.interner), UnifiedDiffConfig::default(), &lines).to_string()
-}
-
-/// Pairs each file that moved unchanged with its other name, both ways.
-fn renames<'a>(before: &'a Pinned, after: &'a Pinned) -> HashMap<&'a [u8], &'a [u8]> {
-    let only_in = |this: &'a Pinned, other: &'a Pinned| {
-        let alone = this.iter().filter(|(path, _)| other[*path].is_none());
-        alone.filter_map(|(path, content)| Some(((content.as_ref()?.bytes(), mode(content)), &path[..])))
+/// One file's part of the diff. Each side is its name and, if it exists, its mode.
+fn patch((from, old): (&str, Option<&str>), (to, new): (&str, Option<&str>), hunks: &str) -> String {
+    let modes = match (old, new) {
+        (None, Some(mode)) => format!("new file mode {mode}\n"),
+        (Some(mode), None) => format!("deleted file mode {mode}\n"),
+        (Some(old), Some(new)) if old != new => format!("old mode {old}\nnew mode {new}\n"),
+        _ if from == to && hunks.is_empty() => {
+            return format!("In {to}, only line ends, encoding or redacted values differ.\n");
+        }
+        _ => String::new(),
     };
-    let mut deleted: HashMap<_, _> = only_in(before, after).collect();
-    let moved = only_in(after, before).filter_map(|(content, to)| Some((deleted.remove(&content)?, to)));
-    moved.flat_map(|(from, to)| [(from, to), (to, from)]).collect()
+    let rename = if from == to { String::new() } else { format!("rename from {from}\nrename to {to}\n") };
+    let side = |name: String, mode: Option<&str>| mode.map_or("/dev/null".into(), |_| name);
+    let sides = match hunks {
+        "" => String::new(),
+        _ => format!("--- {}\n+++ {}\n", side(format!("a/{from}"), old), side(format!("b/{to}"), new)),
+    };
+    format!("diff --git a/{from} b/{to}\n{modes}{rename}{sides}{hunks}")
 }

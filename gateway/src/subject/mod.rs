@@ -1,10 +1,14 @@
 //! What a reviewer is asked about: a document, a change or a question. Its hash binds the record to that content.
 
+mod binary;
 mod change;
 mod diff;
 mod document;
+mod hunks;
 mod range;
+mod renames;
 mod self_hidden;
+mod versions;
 
 pub use change::Change;
 pub use document::{Document, Source};

@@ -46,7 +46,7 @@ impl Range {
             Scope::Base(base) => {
                 let base = base.clone().map_or_else(|| default_branch(git), Ok)?;
                 let fork = fork_point(git, &base)?;
-                let label = format!("{}..{} (since {})", short(&fork), short(&head), text::line(&base));
+                let label = format!("{}..{} since {}", short(&fork), short(&head), text::line(branch_name(&base)));
                 (fork, Version::Commit(head.clone()), label)
             }
             _ => (head.clone(), Version::WorkTree, "the uncommitted changes".into()),
@@ -88,24 +88,32 @@ fn fork_point(git: &Git, base: &str) -> Result<String> {
     }
 }
 
+fn branch_name(reference: &str) -> &str {
+    reference.trim_start_matches("refs/remotes/").trim_start_matches("refs/heads/")
+}
+
+/// By its full name, since a tag or a local branch called `origin/main` would win over the remote's.
 fn default_branch(git: &Git) -> Result<String> {
     let list = |format: &str, patterns: &[&str]| {
         let listed = git.line(&[&["for-each-ref", format], patterns].concat())?.unwrap_or_default();
         Ok::<_, Error>(Vec::from_iter(listed.lines().filter(|line| !line.is_empty()).map(str::to_owned)))
     };
-    let defaults = list("--format=%(symref:lstrip=2)", &["refs/remotes/*/HEAD"])?;
-    let origins = defaults.iter().find(|branch| branch.starts_with("origin/"));
+    let defaults = list("--format=%(symref)", &["refs/remotes/*/HEAD"])?;
+    let origins = defaults.iter().find(|branch| branch.starts_with("refs/remotes/origin/"));
     if let Some(branch) = origins.or(defaults.first().filter(|_| defaults.len() == 1)) {
         return Ok(branch.clone());
     }
     let usual = |folder| ["main", "master", "trunk", "develop"].map(|name| format!("refs/{folder}/{name}"));
     let usual = [usual("remotes/origin"), usual("heads")].concat();
-    let found = list("--format=%(refname:lstrip=2)", &Vec::from_iter(usual.iter().map(String::as_str)))?;
+    let mut found = list("--format=%(refname)", &Vec::from_iter(usual.iter().map(String::as_str)))?;
+    // A pattern also matches `develop/topic`.
+    found.retain(|branch| usual.contains(branch));
+    let names = text::line(&Vec::from_iter(found.iter().map(|branch| branch_name(branch))).join(", "));
     match found.last() {
         Some(last) if found.iter().all(|other| other.rsplit('/').next() == last.rsplit('/').next()) => Ok(last.clone()),
         _ => Err(Error::usage(format!(
             "cannot tell the default branch (candidates: {}); pass --base REF, or run `git remote set-head origin --auto`",
-            if found.is_empty() { "none".into() } else { text::line(&found.join(", ")) }
+            if found.is_empty() { "none" } else { &names }
         ))),
     }
 }

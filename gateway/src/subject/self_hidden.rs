@@ -11,28 +11,15 @@ use std::collections::BTreeMap;
 
 /// Changed files that the project's rules withhold now and did not at the base.
 pub fn by_config(reader: Reader, git: &Git, base: &str, left_out: &BTreeMap<Vec<u8>, &str>) -> Result<Vec<Vec<u8>>> {
-    let withheld = |reason| left_out.iter().filter(move |(_, why)| **why == reason).map(|(path, _)| path);
-    // A file that the change gives to git-crypt is hidden by the change too.
-    let mut found = Vec::new();
-    if withheld(visibility::ENCRYPTED).next().is_some() {
-        let attributes = range::files_at(git, base, &[".gitattributes"])?;
-        let now = crate::snapshot::content::read(git.tree(), b".gitattributes").ok().flatten();
-        if attributes.first().map(|(_, content)| content) != now.as_ref() {
-            found.extend(withheld(visibility::ENCRYPTED).cloned());
-        }
-    }
+    let withheld = || left_out.iter().filter(|(_, why)| **why == visibility::CONFIG).map(|(path, _)| path);
     // A config outside the repository is the user's own, and no change can have added to it.
     let config = reader.workspace.relative(reader.workspace.config_file()?);
-    if let Some(config) = config.filter(|_| withheld(visibility::CONFIG).next().is_some()) {
-        let stored = range::files_at(git, base, &[&String::from_utf8_lossy(&config)])?;
-        let patterns = stored.first().and_then(|(_, content)| Config::parse(content.bytes()).ok()?.hide().ok());
-        let earlier = Visibility {
-            project: (reader.rules.project.0.clone(), patterns.unwrap_or_default()),
-            ..reader.rules.clone()
-        };
-        found.extend(withheld(visibility::CONFIG).filter(|path| earlier.withheld(path).is_none()).cloned());
-    }
-    Ok(found)
+    let Some(config) = config.filter(|_| withheld().next().is_some()) else { return Ok(Vec::new()) };
+    let stored = range::files_at(git, base, &[&String::from_utf8_lossy(&config)])?;
+    let patterns = stored.first().and_then(|(_, content)| Config::parse(content.bytes()).ok()?.hide().ok());
+    let earlier =
+        Visibility { project: (reader.rules.project.0.clone(), patterns.unwrap_or_default()), ..reader.rules.clone() };
+    Ok(withheld().filter(|path| earlier.withheld(path).is_none()).cloned().collect())
 }
 
 /// Ignored paths that a changed `.gitignore` matches now and did not before.

@@ -1,0 +1,164 @@
+//! Finds the paths that a change touches, and reads both versions of each.
+//!
+//! git is asked only for names and stored objects, so no attribute, filter or diff driver shapes what is reviewed.
+
+use super::binary;
+use super::range::{self, Range, Scope};
+use crate::error::{Error, Result};
+use crate::git::{Git, SUBMODULE_MODE, fields};
+use crate::snapshot::Version;
+use crate::snapshot::content::{self, Content, Found, MAX_FILE_BYTES};
+use crate::snapshot::listing::{self, Blob};
+use extrev_policy::{text, visibility};
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// Both versions of all changed files are held in memory.
+const MAX_TOTAL_BYTES: usize = 512 << 20;
+pub const NESTED: &str = "submodule or nested repository";
+
+/// One path that really differs.
+pub struct Changed {
+    pub path: Vec<u8>,
+    pub old: Found,
+    pub new: Found,
+    pub is_tracked: bool,
+}
+
+/// Where the two versions of one path are. An untracked file has no id.
+#[derive(Default)]
+struct Sides {
+    old: Option<Blob>,
+    new: Option<Blob>,
+}
+
+pub fn changed(git: &Git, scope: &Scope) -> Result<(Range, Vec<Changed>)> {
+    let uncommitted = matches!(scope, Scope::Uncommitted);
+    let tracked = || Range::of(git, scope).and_then(|range| Ok((compare(git, &range)?, range)));
+    let (tracked, loose) = rayon::join(tracked, || if uncommitted { loose(git) } else { Ok(Vec::new()) });
+    let (mut paths, range) = tracked?;
+    for (path, mode) in loose? {
+        paths.entry(path).or_default().new = Some(Blob { mode, id: String::new() });
+    }
+    let contents = load(git, &paths, uncommitted)?;
+    let changed = paths.into_iter().zip(contents).filter(|(_, (old, new))| !is_same(old, new));
+    let changed = changed.map(|((path, sides), (old, new))| {
+        let is_tracked = sides.old.is_some() || sides.new.is_some_and(|blob| !blob.id.is_empty());
+        Changed { path, old, new, is_tracked }
+    });
+    Ok((range, changed.collect()))
+}
+
+/// git lists a file whose time stamp alone has changed.
+fn is_same(old: &Found, new: &Found) -> bool {
+    match (old, new) {
+        (Ok(Some(old)), Ok(Some(new))) => old == new || binary::points_to(old.bytes(), new.bytes()),
+        (old, new) => old.is_ok() && old == new,
+    }
+}
+
+/// The paths that differ between the two ends of a range.
+fn compare(git: &Git, range: &Range) -> Result<BTreeMap<Vec<u8>, Sides>> {
+    let base = match range.base.as_str() {
+        "" => git.line(&["hash-object", "-t", "tree", "/dev/null"])?.unwrap_or_default(),
+        base => base.to_owned(),
+    };
+    let raw = ["-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=dirty"];
+    let output = match &range.version {
+        Version::Commit(head) => git.run(&[&["diff-tree"], &raw[..], &[&base, head, "--"]].concat())?,
+        Version::Index => {
+            git.run(&[&["diff-index", "--cached", "--ita-invisible-in-index"], &raw[..], &[&base, "--"]].concat())?
+        }
+        Version::WorkTree => {
+            let args = [&["diff-index"], &raw[..], &[&base, "--"]].concat();
+            git.run(&args).or_else(|_| without_filters(git)?.run(&args))?
+        }
+    };
+    let (mut paths, mut fields) = (BTreeMap::new(), fields(&output));
+    while let Some((about, path)) = fields.next().zip(fields.next()) {
+        let about = String::from_utf8_lossy(&about[1..]);
+        let [old_mode, new_mode, old_id, new_id, status] = Vec::from_iter(about.split(' '))[..] else { continue };
+        if status == "U" {
+            return Err(Error::usage(format!("{} has a merge conflict; resolve it first", text::path(path))));
+        }
+        let blob = |mode, id: &str| {
+            u32::from_str_radix(mode, 8).ok().filter(|&mode| mode != 0).map(|mode| Blob { mode, id: id.into() })
+        };
+        if listing::is_inside(path) {
+            paths.insert(path.to_vec(), Sides { old: blob(old_mode, old_id), new: blob(new_mode, new_id) });
+        }
+    }
+    Ok(paths)
+}
+
+/// For a file saved in the same second as the index, git runs its filter, and fails if a required one cannot start.
+fn without_filters(git: &Git) -> Result<Git> {
+    let required = git.line(&["config", "--name-only", "--get-regexp", r"^filter\..*\.required$"])?.unwrap_or_default();
+    let filters = required.lines().filter_map(|key| key.strip_suffix("required"));
+    let settings =
+        filters.flat_map(|filter| ["required=false", "clean=", "process="].map(|off| format!("{filter}{off}")));
+    Ok(settings.fold(git.clone(), Git::with))
+}
+
+/// What `diff-index` does not see: untracked files and repositories, and submodules with edits inside.
+fn loose(git: &Git) -> Result<Vec<(Vec<u8>, u32)>> {
+    let with_mode = |path: Vec<u8>| match path.strip_suffix(b"/") {
+        Some(repository) => (repository.to_vec(), SUBMODULE_MODE),
+        None => (path, libc::S_IFREG | 0o644),
+    };
+    let mut loose: Vec<_> = range::untracked(git, false)?.into_iter().map(with_mode).collect();
+    if git.tree().join(".gitmodules").exists() {
+        let index = git.run(&["ls-files", "-z", "--stage"])?;
+        for (path, _) in listing::stored(&index, 1).filter(|(_, blob)| blob.mode == SUBMODULE_MODE) {
+            if listing::is_checked_out(git.tree(), &path)
+                && !changed(&git.inside(&path), &Scope::Uncommitted)?.1.is_empty()
+            {
+                loose.push((path, SUBMODULE_MODE));
+            }
+        }
+    }
+    Ok(loose)
+}
+
+/// Both versions of each path, the newer one from the work tree or from git.
+fn load(git: &Git, paths: &BTreeMap<Vec<u8>, Sides>, from_work_tree: bool) -> Result<Vec<(Found, Found)>> {
+    let total = AtomicUsize::new(0);
+    let fits = |bytes: &[u8]| total.fetch_add(bytes.len(), Ordering::Relaxed) < MAX_TOTAL_BYTES;
+    let absent = |blob: Option<&Blob>| match blob {
+        Some(blob) if blob.mode == SUBMODULE_MODE => Err(NESTED),
+        _ => Ok(None),
+    };
+    let from_git = |side: fn(&Sides) -> Option<&Blob>| {
+        let mut found: Vec<Found> = paths.values().map(|sides| absent(side(sides))).collect();
+        let stored = paths.values().enumerate().filter_map(|(at, sides)| Some((at, side(sides)?)));
+        let stored: Vec<_> = stored.filter(|(at, _)| found[*at].is_ok()).collect();
+        git.blobs(
+            &Vec::from_iter(stored.iter().map(|(_, blob)| blob.id.as_str())),
+            MAX_FILE_BYTES,
+            &mut |n, bytes| {
+                let (at, blob) = stored[n];
+                let content = bytes.filter(|bytes| fits(bytes)).map(|bytes| Content::from_git(blob.mode, bytes));
+                found[at] = content.map(Some).ok_or(visibility::TOO_LARGE);
+            },
+        )?;
+        Ok::<_, Error>(found)
+    };
+    let read = |(path, sides): (&Vec<u8>, &Sides)| {
+        absent(sides.new.as_ref())?;
+        let Some(blob) = &sides.new else { return Ok(None) };
+        let mut found = content::read(git.tree(), path)?.filter(|content| fits(content.bytes()));
+        // Where `core.fileMode` is off, the file system's bit means nothing.
+        if let Some(Content::File { executable, .. }) = found.as_mut().filter(|_| !blob.id.is_empty()) {
+            *executable = blob.mode & 0o100 != 0;
+        }
+        Ok(found)
+    };
+    let new =
+        || if from_work_tree { Ok(paths.par_iter().map(read).collect()) } else { from_git(|sides| sides.new.as_ref()) };
+    let (old, new) = rayon::join(|| from_git(|sides| sides.old.as_ref()), new);
+    if total.into_inner() >= MAX_TOTAL_BYTES {
+        return Err(Error::usage("the changed files exceed 512 MiB; have git ignore generated ones, or review less"));
+    }
+    Ok(old?.into_iter().zip(new?).collect())
+}
