@@ -111,8 +111,21 @@ impl Workspace {
     /// `None` if the project has no config.
     pub fn config(&self) -> Result<Option<Config>> {
         let path = self.config_file()?;
-        let malformed = |fault| Error::usage(format!("{} {fault}", shown(path)));
-        files::read(path, config::MAX_BYTES)?.map(|bytes| Config::parse(&bytes).map_err(malformed)).transpose()
+        let (config, standalone) = (read_config(path)?, self.root.join(STANDALONE[0]));
+        // In both cases, going on would show a reviewer the files that the user believes to be hidden.
+        if config.is_none() && ![&standalone, &self.root.join(CORRECTLESS[0])].contains(&&self.config) {
+            return Err(Error::usage(format!("the config {} does not exist; check the path", shown(path))));
+        }
+        if self.config == self.root.join(CORRECTLESS[0])
+            && let Some(unused) = read_config(self.without_links(&standalone)?)?
+            && !config.clone().unwrap_or_default().hides_all_of(&unused)
+        {
+            let (unused, used) = (shown(standalone), shown(path));
+            return Err(Error::usage(format!(
+                "{unused} is not used beside .correctless/; move its workflow.external_review_hide to {used}"
+            )));
+        }
+        Ok(config)
     }
 
     /// Changes the config under a lock, and writes it atomically.
@@ -121,7 +134,7 @@ impl Workspace {
         let folder = path.parent().unwrap_or(&self.root);
         self.create_folder(folder)?;
         let _lock = files::hold(File::open(folder).at("open", folder)?, folder)?;
-        let mut config = self.config()?.unwrap_or_default();
+        let mut config = read_config(path)?.unwrap_or_default();
         edit(&mut config)?;
         files::replace(path, config.to_file(), 0o666)
     }
@@ -136,4 +149,9 @@ impl Workspace {
         }
         Ok(())
     }
+}
+
+fn read_config(path: &Path) -> Result<Option<Config>> {
+    let malformed = |fault| Error::usage(format!("{} {fault}", shown(path)));
+    files::read(path, config::MAX_BYTES)?.map(|bytes| Config::parse(&bytes).map_err(malformed)).transpose()
 }

@@ -42,11 +42,12 @@ impl Config {
     /// Why the config leaves reviews off, if it does.
     pub fn off(&self) -> Result<Option<&'static str>, Refusal> {
         let workflow = &self.0["workflow"];
+        let intensity = workflow["intensity"].as_str().unwrap_or_default().trim().to_ascii_lowercase();
         match &workflow["require_external_review"] {
             Value::Bool(true) => Ok(None),
             Value::Bool(false) => Ok(Some("require_external_review is false")),
-            Value::Null if workflow["intensity"] == "high" || workflow["intensity"] == "critical" => Ok(None),
-            Value::Null => Ok(Some("intensity is below high and require_external_review is not true")),
+            Value::Null if intensity == "high" || intensity == "critical" => Ok(None),
+            Value::Null => Ok(Some("intensity is not high or critical, and require_external_review is not true")),
             other => Err(Refusal::new("workflow.require_external_review", other, "true, false, null")),
         }
     }
@@ -68,6 +69,12 @@ impl Config {
     pub fn hide(&self) -> Result<Patterns, Refusal> {
         const KEY: &str = "workflow.external_review_hide";
         Patterns::new(KEY, strings(KEY, &self.0["workflow"]["external_review_hide"])?)
+    }
+
+    /// Whether every pattern by which `other` hides files is here too.
+    pub fn hides_all_of(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|config| config.0["workflow"]["external_review_hide"].as_array());
+        others.into_iter().flatten().all(|pattern| own.is_some_and(|own| own.contains(pattern)))
     }
 
     /// Validates a reviewer's entry. `root` is the repository, which `--cd` must stay inside.
@@ -93,7 +100,8 @@ impl Config {
                 "stdin" => return Err(refuse("true, false")),
                 "base_args" => base_args(&mut invocation, &key, &strings(&key, value)?, root)?,
                 _ => {
-                    let seconds = value.as_u64().or_else(|| value.as_str()?.parse().ok()).filter(|&n| n > 0);
+                    let seconds = value.as_f64().or_else(|| value.as_str()?.parse().ok());
+                    let seconds = seconds.filter(|n| *n >= 1.0 && n.fract() == 0.0).map(|n| n as u64);
                     let seconds = seconds.ok_or_else(|| refuse("a whole number of seconds, from 1"))?;
                     invocation.timeout = Duration::from_secs(seconds.min(MAX_TIMEOUT_SECONDS));
                 }
