@@ -64,6 +64,8 @@ struct Plan {
 #[serde(deny_unknown_fields)]
 struct Audit {
     findings: Vec<Finding>,
+    /// Refs of earlier open findings that you checked and found fixed.
+    fixed: Vec<String>,
     /// Checks that the account needs and does not show.
     missing_verification: Vec<String>,
     /// What the developer could send back to the agent.

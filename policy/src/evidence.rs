@@ -23,15 +23,20 @@ pub fn check(findings: &mut [Finding], sources: &dyn Sources) {
         if named.is_some() {
             (finding.file, finding.line) = (path.to_owned(), line);
         }
-        let quotes = spellings(&finding.quote);
-        if !quotes.is_empty() {
-            let search = |text: &Searchable| quotes.iter().find_map(|quote| text.find(quote, line));
-            let found = named.and_then(|(_, text)| Some((path, search(text)?))).or_else(|| {
-                let parts = subject.get_or_insert_with(|| {
-                    Vec::from_iter(sources.subject().into_iter().map(|(name, text)| (name, Searchable::new(text))))
-                });
-                let (same, others) = (parts.iter().filter(|p| p.0 == path), parts.iter().filter(|p| p.0 != path));
-                same.chain(others).find_map(|(name, text)| Some((*name, search(text)?)))
+        let quote = squeeze(&finding.quote);
+        if !quote.is_empty() {
+            let mut search = |quote: &str| {
+                named.and_then(|(_, text)| Some((path, text.find(quote, line)?))).or_else(|| {
+                    let parts = subject.get_or_insert_with(|| {
+                        Vec::from_iter(sources.subject().into_iter().map(|(name, text)| (name, Searchable::new(text))))
+                    });
+                    let (same, others) = (parts.iter().filter(|p| p.0 == path), parts.iter().filter(|p| p.0 != path));
+                    same.chain(others).find_map(|(name, text)| Some((*name, text.find(quote, line)?)))
+                })
+            };
+            let found = search(&quote).or_else(|| {
+                let places: Option<Vec<_>> = sides(&finding.quote).iter().map(|side| search(side)).collect();
+                places?.first().copied()
             });
             finding.evidence = Some(if found.is_some() { Evidence::Found } else { Evidence::NotFound });
             if let Some((file, line)) = found {
@@ -64,16 +69,14 @@ fn parse_location(location: &str) -> (&str, Option<u64>) {
     }
 }
 
-/// The quote as given, and as it would be without a diff's margin. Either way without white space.
-fn spellings(quote: &str) -> Vec<String> {
-    let without = |dropped: char| {
-        let lines = quote.lines().filter(|line| !line.starts_with(dropped));
-        squeeze(&lines.map(|line| line.strip_prefix(['+', '-']).unwrap_or(line)).collect::<String>())
+/// Reads a quote as part of a diff: the newer and the older text, where it marks lines of each. All must be real.
+fn sides(quote: &str) -> Vec<String> {
+    let side = |(own, other): (char, char)| {
+        let lines = quote.lines().filter(|line| !line.starts_with(other));
+        let text = squeeze(&lines.map(|line| line.strip_prefix(own).unwrap_or(line)).collect::<String>());
+        (quote.lines().any(|line| line.starts_with(own)) && !text.is_empty()).then_some(text)
     };
-    let mut spellings = vec![squeeze(quote), without('-'), without('+')];
-    spellings.dedup();
-    spellings.retain(|spelling| !spelling.is_empty());
-    spellings
+    [('+', '-'), ('-', '+')].into_iter().filter_map(side).collect()
 }
 
 pub(crate) fn squeeze(text: &str) -> String {
@@ -132,7 +135,7 @@ mod tests {
     fn a_quote_is_found_at_its_true_line() {
         assert_eq!(checked(CODE, "a.rs:1", "run(x);").place(), "a.rs:3");
         assert_eq!(checked(CODE, "./a.rs#L9", "run( x );").place(), "a.rs:6");
-        assert_eq!(checked(CODE, "a.rs, line 2", "-fn c() {\n+fn b() {\n+  run(x);").place(), "a.rs:5");
+        assert_eq!(checked(CODE, "a.rs, line 2", "-fn a() {\n+fn b() {\n+  run(x);").place(), "a.rs:5");
         assert_eq!(checked(CODE, "rule 4", "Tokens never expire.").place(), "spec.md:2");
     }
 
@@ -140,6 +143,9 @@ mod tests {
     fn invented_code_is_marked_and_kept() {
         let invented = checked(CODE, "a.rs:2", "eval(x);");
         assert_eq!((invented.evidence, invented.line), (Some(Evidence::NotFound), Some(2)));
+        for half_invented in ["# Spec\n- Tokens are signed.", "fn a() {\n+eval(x);", "-eval(x);\n+run(x);"] {
+            assert_eq!(checked(CODE, "a.rs:1", half_invented).evidence, Some(Evidence::NotFound), "{half_invented}");
+        }
         assert_eq!(checked(CODE, "/etc/passwd:1", "root").file, "");
         assert_eq!(checked(CODE, "a.rs:0", " ").evidence, None);
     }

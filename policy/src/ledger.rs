@@ -12,8 +12,8 @@ pub struct Entry {
     pub decision: Option<Decision>,
     /// Every fingerprint that it has gone by.
     names: Vec<String>,
-    /// Subject and snapshot when it was last reported. It cannot have been fixed while they are the same.
-    content: String,
+    /// Subject and snapshot each time that it was reported. It is not fixed in any of them.
+    contents: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -43,7 +43,11 @@ impl Decision {
 #[derive(Clone, Debug, Default)]
 pub struct Ledger {
     entries: Vec<Entry>,
+    /// Kept in case the fix is undone, or was never committed.
+    fixed: Vec<Entry>,
     seen: HashSet<String>,
+    /// The content of the last completed run.
+    latest: String,
 }
 
 fn content(run: &Run) -> String {
@@ -65,11 +69,14 @@ impl Ledger {
         }
         self.seen.insert(run.run_id.clone());
         let content = content(run);
+        self.reopen(&content);
         for carried in &run.carried {
             let known = self.entries.iter().position(|entry| entry.names.contains(&carried.finding.fingerprint));
             match (carried.state, known) {
                 // In a panel another member may just have reported it again, and that stands.
-                (State::Fixed, Some(at)) if self.entries[at].run_id == carried.run_id => drop(self.entries.remove(at)),
+                (State::Fixed, Some(at)) if self.entries[at].run_id == carried.run_id => {
+                    self.fixed.push(self.entries.remove(at));
+                }
                 // Its own run is older than the runs that were loaded.
                 (State::StillOpen, None) if !self.seen.contains(&carried.run_id) => {
                     self.note(&carried.run_id, &carried.finding, &content);
@@ -78,6 +85,28 @@ impl Ledger {
             }
         }
         run.findings.iter().for_each(|finding| self.note(&run.run_id, finding, &content));
+        self.latest = content;
+    }
+
+    /// Brings back the fixed findings that were reported on exactly this content.
+    fn reopen(&mut self, content: &String) {
+        let back: Vec<_> = self.fixed.extract_if(.., |entry| entry.contents.contains(content)).collect();
+        for entry in back {
+            if !self.entries.iter().any(|known| known.names.contains(&entry.finding.fingerprint)) {
+                self.entries.push(entry);
+            }
+        }
+    }
+
+    /// Whether no round on other content has followed this run. Only then does the ledger agree with its answer.
+    pub fn is_current(&self, run: &Run) -> bool {
+        self.latest == content(run)
+    }
+
+    /// The entry that a run's finding went into.
+    pub fn entry(&self, run_id: &str, finding: &Finding) -> Option<&Entry> {
+        let own = self.entries.iter().find(|entry| entry.run_id == run_id && entry.finding.id == finding.id);
+        own.or_else(|| self.entries.iter().find(|entry| entry.names.contains(&finding.fingerprint)))
     }
 
     fn note(&mut self, run_id: &str, finding: &Finding, content: &str) {
@@ -88,18 +117,19 @@ impl Ledger {
         });
         let names = vec![finding.fingerprint.clone()];
         let mut new =
-            Entry { run_id: run_id.into(), finding: finding.clone(), decision, names, content: content.into() };
+            Entry { run_id: run_id.into(), finding: finding.clone(), decision, names, contents: vec![content.into()] };
         // Two findings of one run are two problems, whatever they say that they repeat.
         let Some(old) = self.entries.iter_mut().find(|old| old.run_id != run_id && old.answers_to(finding)) else {
             return self.entries.push(new);
         };
         // On the same content, calling a blocker minor must not close it.
-        if old.is_open() && old.content == content {
+        if old.is_open() && old.contents.iter().any(|old| old == content) {
             new.finding.severity = new.finding.severity.max(old.finding.severity);
             new.decision.iter_mut().for_each(|decision| decision.severity = new.finding.severity);
         }
         new.decision = new.decision.or(old.decision.take());
         new.names.extend(old.names.drain(..).filter(|name| *name != finding.fingerprint));
+        new.contents.extend(old.contents.drain(..).filter(|old| old != content));
         *old = new;
     }
 
@@ -113,8 +143,12 @@ impl Ledger {
 
     /// Marks a new run's findings as new, still open or dismissed, and carries the open ones that it left out.
     pub fn relate(&self, run: &mut Run, called_fixed: &[String]) {
+        let (mut ledger, content) = (self.clone(), content(run));
+        ledger.reopen(&content);
+        // Each earlier finding is repeated at most once, so one dismissal cannot cover a second problem.
+        let mut unclaimed: Vec<_> = ledger.entries.iter().collect();
         for finding in &mut run.findings {
-            let earlier = self.entries.iter().find(|entry| entry.answers_to(finding));
+            let earlier = unclaimed.iter().position(|entry| entry.answers_to(finding)).map(|at| unclaimed.remove(at));
             finding.repeats = earlier.map(|entry| entry.finding.fingerprint.clone()).unwrap_or_default();
             finding.state = Some(match earlier.map(|entry| &entry.decision) {
                 None => State::New,
@@ -122,10 +156,10 @@ impl Ledger {
                 Some(_) => State::StillOpen,
             });
         }
-        let content = content(run);
-        let left_out = self.open().filter(|entry| !run.findings.iter().any(|finding| entry.answers_to(finding)));
+        let left_out = unclaimed.into_iter().filter(|entry| entry.is_open());
         let carry = |entry: &Entry| {
-            let fixed = entry.content != content && entry.names.iter().any(|name| called_fixed.contains(name));
+            let fixed =
+                !entry.contents.contains(&content) && entry.names.iter().any(|name| called_fixed.contains(name));
             let finding = Finding { disposition: None, disposition_reason: String::new(), ..entry.finding.clone() };
             Carried {
                 run_id: entry.run_id.clone(),
@@ -192,6 +226,23 @@ mod tests {
         assert_eq!(rounds.open(), []);
         assert_eq!(rounds.review("v1", &[("a", "", Blocking)], &[]).findings[0].state, Some(State::StillOpen));
         assert_eq!(rounds.open(), [Blocking]);
+    }
+
+    #[test]
+    fn a_blocker_comes_back_with_the_content_that_it_was_found_in() {
+        let mut rounds = Rounds::default();
+        rounds.review("v1", &[("a", "", Blocking)], &[]);
+        rounds.review("v2", &[], &["a"]);
+        assert_eq!(rounds.review("v1", &[], &["a"]).carried[0].state, State::StillOpen);
+        assert_eq!(rounds.open(), [Blocking]);
+    }
+
+    #[test]
+    fn one_dismissal_covers_one_finding() {
+        let mut rounds = Rounds::default();
+        rounds.review("v1", &[("a", "", High)], &[]).findings[0].disposition = Some(Disposition::Rejected);
+        assert_eq!(rounds.review("v1", &[("b", "a", Low), ("c", "a", High)], &[]).findings[1].state, Some(State::New));
+        assert_eq!(rounds.open(), [High]);
     }
 
     #[test]

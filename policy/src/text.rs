@@ -4,10 +4,13 @@ use std::borrow::Cow;
 
 const ZERO_WIDTH_SPACE: char = '\u{200b}';
 
-/// Decodes a file that a person saved. A byte-order mark and CRLF line ends make no difference.
+/// Decodes a file that a person saved. A byte-order mark and the kind of line end make no difference.
 pub fn decode(bytes: &[u8]) -> Result<String, String> {
     match str::from_utf8(bytes) {
-        Ok(text) if !text.contains('\0') => Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")),
+        Ok(text) if !text.contains('\0') => {
+            let line_end = if text.contains('\n') { "\r\n" } else { "\r" };
+            Ok(text.trim_start_matches('\u{feff}').replace(line_end, "\n"))
+        }
         Ok(_) => Err("is not UTF-8 text (it holds NUL bytes, as UTF-16 does); save it as UTF-8".into()),
         Err(fault) => {
             let line = 1 + memchr::memchr_iter(b'\n', &bytes[..fault.valid_up_to()]).count();
@@ -116,6 +119,11 @@ pub fn break_tags(text: &str) -> Cow<'_, str> {
     if copied == 0 { text.into() } else { (broken + &text[copied..]).into() }
 }
 
+/// A CI runner takes a line that starts with `::` for a command, however far it is indented.
+pub fn no_command(line: &str) -> Cow<'_, str> {
+    if line.trim_start().starts_with("::") { line.replacen("::", ":\u{200b}:", 1).into() } else { line.into() }
+}
+
 /// One line of Markdown that renders as the text itself: no link, image, HTML, table cell, mention or reference.
 pub fn markdown(text: &str) -> String {
     let text = line(text);
@@ -123,7 +131,9 @@ pub fn markdown(text: &str) -> String {
     for (at, c) in text.char_indices() {
         let (before, after) = (&text.as_bytes()[..at], &text[at + c.len_utf8()..]);
         let joined = after.starts_with(|next: char| next != ' ');
-        if matches!(c, '\\' | '`' | '[' | '<' | '|' | '$') || (c == '&' && joined) {
+        let in_word = before.last().is_some_and(u8::is_ascii_alphanumeric) && after.starts_with(char::is_alphanumeric);
+        if matches!(c, '\\' | '`' | '[' | '<' | '|' | '$' | '*' | '~') || (c == '&' && joined) || (c == '_' && !in_word)
+        {
             safe.push('\\');
         }
         safe.push(c);
@@ -131,7 +141,8 @@ pub fn markdown(text: &str) -> String {
         let after_word = |word: &[u8]| before[at.saturating_sub(word.len())..].eq_ignore_ascii_case(word);
         let links = match c {
             '@' | '#' => joined,
-            ':' => after.starts_with("//"),
+            // `:name:` becomes a picture.
+            ':' => after.starts_with("//") || (joined && before.last().is_none_or(|&b| b == b' ')),
             '.' => after_word(b"www"),
             '-' => after_word(b"gh") && after.starts_with(|next: char| next.is_ascii_digit()),
             _ => false,
@@ -153,7 +164,8 @@ pub fn json(json: &str) -> String {
             safe.push(c);
         }
     }
-    safe
+    // As in [`break_tags`]. In JSON, `#` stands only inside a string.
+    safe.replace("##[", r"#\u0023[")
 }
 
 /// Lower-case words, for comparing texts that differ in spacing and punctuation.
@@ -193,6 +205,7 @@ mod tests {
     #[test]
     fn a_saved_file_reads_like_a_clean_one_or_names_the_cause() {
         assert_eq!(decode("\u{feff}é\r\nb\r\n".as_bytes()).unwrap(), "é\nb\n");
+        assert_eq!(decode(b"a\rb\r").unwrap(), "a\nb\n");
         assert!(decode(b"a\ncaf\xe9").unwrap_err().contains("line 2"));
         assert!(decode(b"a\0b\0").unwrap_err().contains("UTF-16"));
     }
