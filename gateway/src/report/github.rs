@@ -15,8 +15,9 @@ pub(super) fn render(report: &Report) -> String {
             Severity::Low | Severity::Unrated => "notice",
         };
         let file = Some(&finding.file).filter(|file| !file.is_empty());
-        let place =
-            file.map(|file| format!("file={},line={},", property(file), finding.line.unwrap_or(1))).unwrap_or_default();
+        let place = file
+            .map(|file| format!("file={},line={},", property(file), finding.line.unwrap_or(1).max(1)))
+            .unwrap_or_default();
         let title = property(&format!("{} {}: {}", finding.severity, finding.id, text::brief(&finding.title, 200)));
         let tags = String::from_iter(report.tags(item).iter().map(|tag| format!(" [{tag}]")));
         let _ = writeln!(out, "::{level} {place}title={title}::{}", data(&format!("{}{tags}", finding.description)));

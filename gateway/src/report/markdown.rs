@@ -2,7 +2,7 @@
 
 use super::{Report, receipt};
 use extrev_policy::finding::Finding;
-use extrev_policy::record::Run;
+use extrev_policy::record::{Run, Status};
 use extrev_policy::text::{self, markdown};
 use std::fmt::Write;
 
@@ -30,7 +30,7 @@ pub(super) fn render(report: &Report) -> String {
         let _ = writeln!(out, "{}**Why:** {}", verbatim(quote), markdown(description));
     }
     for (label, prose) in report.prose() {
-        let _ = write!(out, "\n**{}:**\n\n{}", markdown(&label), verbatim(&prose));
+        let _ = write!(out, "\n**{}:**\n\n{}", markdown(&label), verbatim(&textwrap::fill(&prose, 100)));
     }
     out.push('\n');
     out.extend(report.notes.iter().map(|note| format!("- Note: {}\n", markdown(note))));
@@ -46,7 +46,7 @@ pub(super) fn render(report: &Report) -> String {
 
 /// An indented code block, which no content can end.
 fn verbatim(lines: &str) -> String {
-    let block = String::from_iter(text::block(lines).lines().map(|line| format!("    {line}\n")));
+    let block = String::from_iter(text::block(lines).lines().map(|line| format!("    {}\n", text::no_command(line))));
     if block.is_empty() { block } else { block + "\n" }
 }
 
@@ -54,6 +54,11 @@ fn verbatim(lines: &str) -> String {
 pub fn findings_block(run: &Run) -> String {
     let reviewer = run.reviewer();
     let mut out = format!("## Cross-Model Review ({reviewer})\nSource: {reviewer} (external)\n\n");
+    // Or a heading with nothing under it would read as a clean review.
+    if run.status != Status::Completed {
+        let _ = writeln!(out, "No review took place: the run's status is {}.\n", run.status);
+    }
+    out.extend(run.losses.describe().map(|losses| format!("In this answer: {losses}.\n\n")));
     for finding in &run.findings {
         let [id, title, category, location, description] =
             [&finding.id, &finding.title, &finding.category, &finding.location, &finding.description]

@@ -4,20 +4,23 @@ mod fenced;
 mod github;
 mod json;
 mod markdown;
+mod notes;
 pub mod receipt;
 mod sarif;
 pub mod terminal;
 
 pub use json::schema as json_schema;
 pub use markdown::findings_block;
+pub use notes::gaps;
 
 use crate::history::{Place, Recorded};
 use crate::run::Outcome;
-use extrev_policy::finding::{Evidence, Finding, State};
-use extrev_policy::record::{Run, Status};
+use extrev_policy::finding::{Disposition, Evidence, Finding, Severity, State};
+use extrev_policy::record::{Kind, Run, Status};
 use extrev_policy::{panel, text};
 use schemars::JsonSchema;
 use serde::Serialize;
+use std::cmp::Reverse;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -49,7 +52,7 @@ pub fn render(outcome: &Outcome, format: Format) -> String {
 /// What every format shows.
 struct Report<'a> {
     outcome: &'a Outcome,
-    /// Most severe first, then those of earlier rounds.
+    /// The open ones first, most severe first.
     items: Vec<Item<'a>>,
     /// extrev's own remarks, each one safe line.
     notes: Vec<String>,
@@ -74,39 +77,46 @@ struct Agreement<'a> {
     finding: &'a Finding,
 }
 
+impl Item<'_> {
+    fn is_open(&self) -> bool {
+        matches!(self.state, State::New | State::StillOpen)
+    }
+
+    fn rank(&self) -> Reverse<(bool, Severity)> {
+        Reverse((self.is_open(), self.finding.severity))
+    }
+}
+
 impl<'a> Report<'a> {
     fn of(outcome: &'a Outcome) -> Self {
         let runs = || outcome.runs.iter().map(Recorded::run);
-        let state = |finding: &Finding| match finding.disposition {
-            Some(disposition) if disposition.dismisses() => State::Dismissed,
-            _ => finding.state.unwrap_or(State::New),
+        // What is shown as open must be what `--fail-on` counts, so the ledger has the last word.
+        let judged = |(run, finding): (&'a Run, &'a Finding)| {
+            let entry = outcome.ledger.entry(&run.run_id, finding);
+            let state = match (entry, finding.state.unwrap_or(State::New)) {
+                (Some(entry), _) if !entry.is_open() => State::Dismissed,
+                (Some(_), State::Dismissed) => State::StillOpen,
+                (None, _) if finding.disposition.is_some_and(Disposition::dismisses) => State::Dismissed,
+                (_, state) => state,
+            };
+            // It keeps a severity that a later report of the same content talked down.
+            let own = entry.filter(|entry| entry.run_id == run.run_id && entry.finding.id == finding.id);
+            let finding = own.map_or(finding, |entry| &entry.finding);
+            Item { run_id: &run.run_id, by: run.member(), state, finding, also: Vec::new() }
         };
-        let merged = panel::merge(runs()).into_iter().map(|mut merged| {
+        let merged = panel::merge(runs()).into_iter().filter_map(|merged| {
+            let mut all: Vec<_> = merged.reports.into_iter().map(judged).collect();
             // One member's dismissed report must not cover another's open one.
-            merged.reports.sort_by_key(|(_, finding)| state(finding) == State::Dismissed);
-            let mut all = merged.reports.into_iter().map(|(run, finding)| Agreement {
-                run_id: &run.run_id,
-                by: run.member(),
-                finding,
-            });
-            all.next().map(|Agreement { run_id, by, finding }| Item {
-                run_id,
-                by,
-                state: state(finding),
-                finding,
-                also: all.collect(),
-            })
+            all.sort_by_key(Item::rank);
+            let mut all = all.into_iter();
+            let first = all.next()?;
+            let also = all.map(|Item { run_id, by, finding, .. }| Agreement { run_id, by, finding });
+            Some(Item { also: also.collect(), ..first })
         });
-        let mut items: Vec<_> = merged.flatten().collect();
+        let mut items: Vec<_> = merged.collect();
         let earlier = |run_id, state, finding| Item { run_id, by: String::new(), state, finding, also: Vec::new() };
-        for entry in outcome.ledger.open() {
-            // The ledger keeps a severity that a later report of the same content talked down.
-            match items.iter_mut().find(|item| item.run_id == entry.run_id && item.finding.id == entry.finding.id) {
-                Some(item) => item.finding = &entry.finding,
-                None if runs().any(|run| run.run_id == entry.run_id) => {}
-                None => items.push(earlier(&entry.run_id, State::StillOpen, &entry.finding)),
-            }
-        }
+        let passed_over = outcome.ledger.open().filter(|entry| runs().all(|run| run.run_id != entry.run_id));
+        items.extend(passed_over.map(|entry| earlier(&entry.run_id, State::StillOpen, &entry.finding)));
         for carried in runs().flat_map(|run| &run.carried) {
             let name = &carried.finding.fingerprint;
             if !items.iter().any(|item| item.finding.fingerprint == *name || item.finding.repeats == *name)
@@ -115,7 +125,8 @@ impl<'a> Report<'a> {
                 items.push(earlier(&carried.run_id, carried.state, &carried.finding));
             }
         }
-        Self { outcome, items, notes: notes(outcome) }
+        items.sort_by_key(Item::rank);
+        Self { outcome, items, notes: notes::all(outcome) }
     }
 
     fn runs(&self) -> impl Iterator<Item = &'a Run> + use<'a> {
@@ -127,7 +138,7 @@ impl<'a> Report<'a> {
     }
 
     fn open(&self) -> impl Iterator<Item = &Item<'a>> {
-        self.items.iter().filter(|item| matches!(item.state, State::New | State::StillOpen))
+        self.items.iter().filter(|item| item.is_open())
     }
 
     /// Why this is no review, or no whole one.
@@ -144,14 +155,23 @@ impl<'a> Report<'a> {
         Some(text::line(&Vec::from_iter(failed).join("; "))).filter(|why| !why.is_empty())
     }
 
+    /// Whether findings were asked for, and not an answer or a plan.
+    fn seeks_findings(&self) -> bool {
+        self.runs().any(|run| matches!(run.kind, Kind::Review | Kind::Audit))
+    }
+
     /// "2 new, 1 still open".
     fn tally(&self) -> String {
+        if !self.seeks_findings() {
+            return "answered".into();
+        }
         let count = |state: &State| {
             (self.items.iter().filter(|item| item.state == *state).count(), state.as_str().replace('_', " "))
         };
         let parts: Vec<_> =
             State::ALL.iter().map(count).filter(|(n, _)| *n > 0).map(|(n, state)| format!("{n} {state}")).collect();
-        if parts.is_empty() { "no findings".into() } else { parts.join(", ") }
+        let tally = if parts.is_empty() { "no findings".into() } else { parts.join(", ") };
+        if gaps(self.outcome).is_empty() { tally } else { tally + ", but the review has gaps" }
     }
 
     /// What extrev knows about a finding, as short labels.
@@ -181,21 +201,4 @@ impl<'a> Report<'a> {
         };
         self.runs().flat_map(of_run).collect()
     }
-}
-
-fn notes(outcome: &Outcome) -> Vec<String> {
-    let mut notes = outcome.notes.clone();
-    if let Some(subject) = outcome.runs.iter().find_map(|recorded| recorded.run().subject.as_ref()) {
-        notes.extend(subject.left_out.iter().map(|(path, why)| format!("not reviewed: {path} ({why})")));
-    }
-    for recorded in &outcome.runs {
-        let (run, member) = (recorded.run(), recorded.run().member());
-        notes.extend(run.losses.describe().map(|losses| format!("in the answer of {member}: {losses}")));
-        notes.extend(run.scorecard.as_ref().map(|scorecard| format!("scorecard of {member}: {scorecard}")));
-        notes.extend(recorded.warnings().iter().cloned());
-        if let Place::Aside { why, .. } = recorded.place() {
-            notes.push(format!("run {} is NOT recorded: {why}; {}", run.run_id, recorded.whereabouts()));
-        }
-    }
-    notes.iter().map(|note| text::line(note)).collect()
 }

@@ -1,6 +1,7 @@
 //! SARIF 2.1.0 as GitHub takes it: every result has a rule, a relative location and a line from 1.
 
 use super::{Item, Report};
+use crate::snapshot::listing::is_inside;
 use extrev_policy::finding::Severity;
 use extrev_policy::text;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -23,16 +24,14 @@ pub(super) fn render(report: &Report) -> String {
         "invocations": [{"executionSuccessful": failure.is_none(), "toolExecutionNotifications": Vec::from_iter(failure.into_iter().chain(notes))}],
         "results": Vec::from_iter(report.open().map(|item| result(report, item))),
     });
-    format!(
-        "{:#}\n",
-        json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
-    )
+    let log = json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]});
+    text::json(&format!("{log:#}\n"))
 }
 
 fn result(report: &Report, item: &Item) -> Value {
     let finding = item.finding;
     let subject = report.runs().find_map(|run| run.subject.as_ref()).map_or("", |subject| &subject.file);
-    let file = [&finding.file, subject].into_iter().find(|file| !file.is_empty()).unwrap_or(".");
+    let file = [&finding.file, subject].into_iter().find(|file| is_inside(file.as_bytes())).unwrap_or(".");
     let line = finding.line.filter(|_| !finding.file.is_empty()).unwrap_or(1).clamp(1, i32::MAX as u64);
     json!({
         "ruleId": rule(finding.severity.max(Severity::Low)),

@@ -3,7 +3,7 @@
 use super::{Item, Report, receipt};
 use anstyle::{AnsiColor, Style};
 use extrev_policy::finding::{Finding, Severity, State};
-use extrev_policy::record::{Kind, Status};
+use extrev_policy::record::Status;
 use extrev_policy::text;
 use std::fmt::Write;
 
@@ -12,6 +12,8 @@ pub const DIM: Style = Style::new().dimmed();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const WARN: Style = AnsiColor::Yellow.on_default();
+
+const QUOTED_LINES: usize = 12;
 
 pub(super) fn render(report: &Report) -> String {
     let mut out = String::new();
@@ -22,15 +24,16 @@ pub(super) fn render(report: &Report) -> String {
         let _ = write!(out, "\n{BOLD}{}{BOLD:#}\n{}", text::line(&label), indented(&prose));
     }
     out.push('\n');
-    out.extend(report.notes.iter().map(|note| format!("{WARN}note:{WARN:#} {note}\n")));
-    let reviewed =
-        report.runs().any(|run| run.status == Status::Completed && matches!(run.kind, Kind::Review | Kind::Audit));
-    if reviewed {
-        let style = if report.open().next().is_none() && report.failure().is_none() { GOOD } else { BOLD };
+    out.extend(report.notes.iter().map(|note| fitted(&format!("{WARN}note:{WARN:#} {note}"))));
+    let reviewed = report.runs().any(|run| run.status == Status::Completed);
+    if reviewed && report.seeks_findings() {
+        let whole = report.failure().is_none() && super::gaps(report.outcome).is_empty();
+        let style = if whole && report.open().next().is_none() { GOOD } else { BOLD };
         let _ = writeln!(out, "{style}Result: {}{style:#}", report.tally());
     }
     if let Some(why) = report.failure() {
-        let _ = writeln!(out, "{BAD}{}:{BAD:#} {why}", if reviewed { "Incomplete" } else { "No review took place" });
+        let label = if reviewed { "Incomplete" } else { "No review took place" };
+        out.push_str(&fitted(&format!("{BAD}{label}:{BAD:#} {why}")));
     }
     for run in report.runs() {
         let _ = writeln!(
@@ -38,14 +41,14 @@ pub(super) fn render(report: &Report) -> String {
             "{DIM}{}{DIM:#}",
             text::line(&format!("Run {} ({}, {})", run.run_id, run.member(), run.model))
         );
-        out.extend(receipt::line(run).map(|line| format!("{DIM}Receipt: {line}{DIM:#}\n")));
+        out.extend(receipt::line(run).map(|line| fitted(&format!("{DIM}Receipt: {line}{DIM:#}"))));
     }
     out
 }
 
 fn entry(report: &Report, item: &Item) -> String {
     let mut out = format!("\n{}", finding(item.finding, &report.tags(item), item.state != State::Fixed));
-    for other in &item.also {
+    for other in item.also.iter().filter(|other| other.finding.title != item.finding.title) {
         out.push_str(&indented(&format!("{} says: {}", other.by, other.finding.title)));
     }
     out
@@ -55,7 +58,7 @@ fn entry(report: &Report, item: &Item) -> String {
 pub fn finding(finding: &Finding, tags: &[String], in_full: bool) -> String {
     let style = severity(finding.severity);
     let [id, title, place] = [&finding.id, &finding.title, &finding.place()].map(|field| text::line(field));
-    let mut out = format!("{style}{}{style:#} {DIM}{id}{DIM:#} {BOLD}{title}{BOLD:#}\n", finding.severity);
+    let mut out = fitted(&format!("{style}{}{style:#} {DIM}{id}{DIM:#} {BOLD}{title}{BOLD:#}", finding.severity));
     let tags = tags.iter().map(|tag| tag.strip_suffix(&format!(" at {place}")).unwrap_or(tag));
     let about = [place.as_str(), &text::line(&finding.category)]
         .into_iter()
@@ -63,9 +66,11 @@ pub fn finding(finding: &Finding, tags: &[String], in_full: bool) -> String {
         .filter(|part| !part.is_empty())
         .collect::<Vec<_>>()
         .join(" · ");
-    let _ = writeln!(out, "  {DIM}{about}{DIM:#}");
+    out.push_str(&fitted(&format!("  {DIM}{}{DIM:#}", text::no_command(&about))));
     if in_full {
-        out.extend(text::block(&finding.quote).lines().take(12).map(|line| format!("  {DIM}│{DIM:#} {line}\n")));
+        let quote = text::block(&finding.quote);
+        let more = quote.lines().nth(QUOTED_LINES).map(|_| "…");
+        out.extend(quote.lines().take(QUOTED_LINES).chain(more).map(|line| format!("  {DIM}│{DIM:#} {line}\n")));
         out.push_str(&indented(&finding.description));
     }
     out
@@ -80,8 +85,23 @@ pub fn severity(severity: Severity) -> Style {
     }
 }
 
+/// Wraps one styled line to the terminal. In a file or a pipe it stays whole, to be searched.
+fn fitted(line: &str) -> String {
+    terminal_width().map_or_else(|| format!("{line}\n"), |width| wrapped(line, "", width))
+}
+
 fn indented(prose: &str) -> String {
-    let width = console::Term::stdout().size_checked().map_or(100, |(_, columns)| usize::from(columns).clamp(40, 100));
-    let options = textwrap::Options::new(width).initial_indent("  ").subsequent_indent("  ").break_words(false);
-    text::block(prose).lines().map(|line| textwrap::fill(line, &options) + "\n").collect()
+    let width = terminal_width().unwrap_or(100);
+    text::block(prose).lines().map(|line| wrapped(line, "  ", width)).collect()
+}
+
+fn wrapped(line: &str, indent: &str, width: usize) -> String {
+    let options = textwrap::Options::new(width).initial_indent(indent).subsequent_indent("  ").break_words(false);
+    // Ids and paths hold hyphens, and are copied.
+    let lines = textwrap::wrap(line, options.word_splitter(textwrap::WordSplitter::NoHyphenation));
+    lines.iter().map(|line| format!("{}\n", text::no_command(line))).collect()
+}
+
+fn terminal_width() -> Option<usize> {
+    console::Term::stdout().size_checked().map(|(_, columns)| usize::from(columns).clamp(40, 100))
 }
