@@ -1,0 +1,96 @@
+//! Reviews that converge: open, fixed and dismissed findings, and `--reuse`.
+
+use super::*;
+
+const GATE: [&str; 2] = ["--fail-on", "high"];
+
+/// Returns the run's id and the finding's fingerprint.
+fn first_round(project: &Project, severity: &str) -> (String, Value) {
+    finds(project, [finding_with(severity, "Short tokens pass", json!({"quote": "token.len() > 3"}))]);
+    project.review("codex", &GATE).exits(1);
+    (project.last_run_id(), project.last_run()["findings"][0]["fingerprint"].clone())
+}
+
+fn calls_fixed(project: &Project, fingerprint: &Value) {
+    project.fake_answer(&json!({"findings": [], "fixed": [fingerprint]}).to_string());
+}
+
+#[test]
+fn a_blocker_stays_open_until_it_is_fixed_and_returns_if_the_fix_is_undone() {
+    let project = project();
+    let (first, fingerprint) = first_round(&project, "BLOCKING");
+    finds(&project, []);
+    project.review("codex", &GATE).exits(1).says(&format!("[still open] [from run {first}]"));
+    assert_eq!(
+        (&project.last_run()["findings"], &project.last_run()["carried"][0]["run_id"]),
+        (&json!([]), &json!(first))
+    );
+    calls_fixed(&project, &fingerprint);
+    project.review("codex", &GATE).exits(1);
+    project.write("src/auth.rs", "// mended\n");
+    project.review("codex", &GATE).exits(0).says("[fixed]");
+    project.git(&["checkout", "src"]);
+    project.review("codex", &GATE).exits(1).says("[still open]");
+}
+
+#[test]
+fn a_finding_is_the_same_after_its_lines_move() {
+    let project = project();
+    let (_, fingerprint) = first_round(&project, "HIGH");
+    project.write("src/auth.rs", format!("\n\n{}", project.read("src/auth.rs")));
+    project.review("codex", &[]).says("[still open] [quote found at src/auth.rs:4]");
+    assert_eq!(project.last_run()["findings"][0]["fingerprint"], fingerprint);
+}
+
+#[test]
+fn a_dismissal_is_shown_to_the_reviewer_and_covers_only_a_repeat_that_is_no_worse() {
+    let project = project();
+    let (first, fingerprint) = first_round(&project, "HIGH");
+    project.extrev(&["set-disposition", &first, "EXT-001", "rejected", "--reason", "The proxy checks it."]).exits(0);
+    assert!(
+        input(&prompt(&project, &["--spec", "spec.md"]), "earlier findings").contains("rejected. The proxy checks it.")
+    );
+    finds(&project, [finding_with("HIGH", "Reworded", json!({"repeats": fingerprint}))]);
+    project.review("codex", &GATE).exits(0).says("[dismissed]");
+    finds(&project, [finding_with("BLOCKING", "Worse", json!({"repeats": fingerprint}))]);
+    project.review("codex", &GATE).exits(1).says("[still open]");
+}
+
+#[test]
+fn an_answer_is_reused_only_while_nothing_has_changed() {
+    let project = project();
+    let (first, _) = first_round(&project, "HIGH");
+    let reuse = |more: &[&str]| project.review("codex", &[&["--reuse"], more].concat());
+    reuse(&GATE).exits(1).says("its answer is reused").never_says("Sending");
+    project.extrev(&["set-disposition", &first, "EXT-001", "deferred"]).exits(0);
+    reuse(&GATE).exits(0).says("[dismissed]");
+    assert_eq!(project.runs().len(), 1);
+    for more in [["--model", "other"], ["--focus", "locks"], ["--role", "tests"]] {
+        reuse(&more).says("Sending");
+    }
+    project.write("unrelated", "x");
+    reuse(&[]).says("Sending");
+}
+
+#[test]
+fn a_history_that_arrived_in_a_commit_gives_no_reuse_and_no_dismissal() {
+    let (theirs, mine) = (project(), project());
+    let (first, _) = first_round(&theirs, "HIGH");
+    theirs.extrev(&["set-disposition", &first, "EXT-001", "rejected"]).exits(0);
+    let gate = ["--reuse", "--fail-on", "high"];
+    theirs.review("codex", &gate).exits(0).says("reused");
+    mine.write(".extrev/history.json", theirs.read(".extrev/history.json"));
+    mine.commit("Bring a history");
+    finds(&mine, [finding_with("HIGH", "Short tokens pass", json!({"quote": "token.len() > 3"}))]);
+    mine.review("codex", &gate).exits(1).says("Sending").never_says("dismissed");
+}
+
+#[test]
+fn a_dismissal_typed_into_the_history_does_not_count() {
+    let project = project();
+    first_round(&project, "HIGH");
+    let history = project.read(".extrev/history.json");
+    assert!(history.contains("\"disposition\":null"));
+    project.write(".extrev/history.json", history.replace("\"disposition\":null", "\"disposition\":\"rejected\""));
+    project.review("codex", &GATE).exits(1);
+}
