@@ -143,7 +143,7 @@ pub fn markdown(text: &str) -> String {
             '@' | '#' => joined,
             // `:name:` becomes a picture.
             ':' => after.starts_with("//") || (joined && before.last().is_none_or(|&b| b == b' ')),
-            '.' => after_word(b"www"),
+            'w' | 'W' => after_word(b"ww") && after.starts_with('.'),
             '-' => after_word(b"gh") && after.starts_with(|next: char| next.is_ascii_digit()),
             _ => false,
         };
@@ -198,7 +198,7 @@ mod tests {
     #[test]
     fn markdown_cannot_link_mention_or_embed() {
         let safe = markdown("![x](https://a.test) <b> @all #12 GH-3 www.a.test &#64; a & b snake_case");
-        let expected = r"!\[x](https:~//a.test) \<b> @~all #~12 GH-~3 www.~a.test \&#~64; a & b snake_case";
+        let expected = r"!\[x](https:~//a.test) \<b> @~all #~12 GH-~3 www~.a.test \&#~64; a & b snake_case";
         assert_eq!(safe.replace(ZERO_WIDTH_SPACE, "~"), expected);
     }
 
