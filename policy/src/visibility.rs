@@ -12,6 +12,7 @@ pub const GIT: &str = "git's own folder";
 pub const RECORDS: &str = "extrev's records";
 pub const CONFIG: &str = "hidden by the project's config";
 pub const ENCRYPTED: &str = "encrypted in git";
+pub const ARCHIVE: &str = "compressed, so it cannot be redacted";
 pub const SUBMODULE: &str = "submodule";
 pub const TOO_LARGE: &str = "larger than 8 MiB";
 pub const UNREADABLE: &str = "not a readable file";
@@ -49,6 +50,8 @@ impl Patterns {
 pub struct Visibility {
     /// From the project's config, which may sit in a subfolder: the folder with a closing slash, and its patterns.
     pub project: (Vec<u8>, Patterns),
+    /// The same from the configs of projects around this one, in the same repository.
+    pub enclosing: Vec<(Vec<u8>, Patterns)>,
     /// From the user's config.
     pub user: Patterns,
     /// Files and folders that hold records, wherever an override put them.
@@ -74,15 +77,18 @@ impl Visibility {
         if self.shown.iter().any(|shown| shown == path) {
             return None;
         }
-        let (folder, patterns) = &self.project;
+        let hides = |(folder, patterns): &(Vec<u8>, Patterns)| {
+            path.strip_prefix(&folder[..]).is_some_and(|path| patterns.matches(path))
+        };
         let record = is_record(path) || self.records.iter().any(|records| is_within(path, records));
         // Showing a folder opens what is ignored in it, and not the keys that lie there.
         let reason = secrets::secret_name(path).or(record.then_some(RECORDS));
         let reason = reason.or(self.encrypted.contains(path).then_some(ENCRYPTED));
         reason.or_else(|| {
-            let by_project = path.strip_prefix(&folder[..]).is_some_and(|path| patterns.matches(path));
+            let reason = hides(&self.project).then_some(CONFIG);
             let reason =
-                if by_project { Some(CONFIG) } else { self.user.matches(path).then_some("hidden by your config") };
+                reason.or(self.enclosing.iter().any(hides).then_some("hidden by an enclosing project's config"));
+            let reason = reason.or(self.user.matches(path).then_some("hidden by your config"));
             reason.filter(|_| !self.is_shown(path))
         })
     }
@@ -90,6 +96,23 @@ impl Visibility {
     pub fn is_shown(&self, path: &[u8]) -> bool {
         self.shown.iter().any(|shown| is_within(path, shown))
     }
+}
+
+/// Whether a file is gzip, zip, xz, zstd, bzip2, 7z, RAR, or a pack or bundle of git's. A backup holds `.env` too.
+pub fn is_archive(content: &[u8]) -> bool {
+    const STARTS: [&[u8]; 9] = [
+        b"\x1f\x8b\x08",
+        b"PK\x03\x04",
+        b"\xfd7zXZ\0",
+        b"\x28\xb5\x2f\xfd",
+        b"7z\xbc\xaf\x27\x1c",
+        b"Rar!\x1a\x07",
+        b"PACK\0\0\0",
+        b"# v2 git bundle\n",
+        b"# v3 git bundle\n",
+    ];
+    STARTS.iter().any(|start| content.starts_with(start))
+        || (content.starts_with(b"BZh") && content.get(4..10) == Some(b"1AY&SY"))
 }
 
 fn is_record(path: &[u8]) -> bool {

@@ -1,15 +1,16 @@
 //! Sorts a project's files into visible and hidden, and learns the secret values in the hidden ones.
 
-use super::listing::{self, Blob};
-use super::{content::MAX_FILE_BYTES, entries};
+use super::listing::{self, Blob, Listing};
+use super::{content::MAX_FILE_BYTES, encrypted, entries};
 use crate::error::{Context, Error, Result, shown};
-use crate::git::{Git, SUBMODULE_MODE, as_path, fields};
+use crate::git::{Git, SUBMODULE_MODE, as_path};
 use crate::workspace::Workspace;
 use crate::{files, scratch, user};
 use extrev_policy::config::Config;
 use extrev_policy::secrets::{KnownValues, is_env_file};
 use extrev_policy::user_config::UserConfig;
 use extrev_policy::visibility::{self, Patterns, Visibility};
+use std::borrow::Cow;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use zeroize::Zeroizing;
@@ -37,6 +38,8 @@ pub struct Inventory {
     pub(super) visible: Vec<Entry>,
     /// Paths with the reason. A folder stands for all in it, and ends in a slash.
     pub hidden: Vec<(Vec<u8>, &'static str)>,
+    /// What `--show` names. These are copied whatever they hold.
+    pub(super) shown: Vec<Vec<u8>>,
 }
 
 /// The rules in force: the defaults, what the two configs hide, and what `--show` opens.
@@ -47,30 +50,35 @@ pub fn visibility(workspace: &Workspace, project: &Config, user: &UserConfig, sh
             || Error::usage(format!("--show {} names nothing inside the project; see --allow-read", shown(path)));
         workspace.relative(&real).filter(|path| !path.is_empty()).ok_or_else(outside)
     };
-    let mut folder = workspace.relative(&workspace.root).unwrap_or_default();
-    folder.extend((!folder.is_empty()).then_some(b'/'));
+    let tree = &workspace.tree;
+    let encrypted = workspace.is_repository.then(|| encrypted::in_repository(tree, || Git::new(tree)));
     // CI jobs put the temp folder, the XDG folders and a CLI's home into the checkout.
     let private = user::private_folders().into_iter().chain(scratch::parent().ok());
     let private = private.filter_map(|folder| workspace.relative(&folder)).filter(|folder| !folder.is_empty());
     Ok(Visibility {
-        project: (folder, project.hide()?),
+        project: (prefix(workspace), project.hide()?),
+        enclosing: hidden_further_up(workspace)?,
         user: Patterns::new("hide in your config", user.hide.iter().map(String::as_str))?,
         records: workspace.records().into_iter().chain(private).collect(),
-        encrypted: encrypted(workspace)?,
+        encrypted: encrypted.transpose()?.unwrap_or_default(),
         shown: show.iter().map(inside).collect::<Result<_>>()?,
     })
 }
 
-/// Files that git-crypt keeps encrypted in git and readable in the work tree.
-fn encrypted(workspace: &Workspace) -> Result<std::collections::HashSet<Vec<u8>>> {
-    let attributes = files::open_regular(&workspace.tree.join(".gitattributes"));
-    let attributes = attributes.and_then(|file| files::read_up_to(&file, MAX_FILE_BYTES)).unwrap_or_default();
-    let named = memchr::memmem::find(&attributes, b"filter=git-crypt").is_some();
-    if !workspace.is_repository || !(named || workspace.tree.join(".git/git-crypt").exists()) {
-        return Ok(Default::default());
-    }
-    let listed = Git::new(&workspace.tree)?.run(&["ls-files", "-z", "-co", "--", ":(attr:filter=git-crypt)"])?;
-    Ok(fields(&listed).map(<[u8]>::to_vec).collect())
+/// A project's folder as a prefix of the paths in it.
+fn prefix(workspace: &Workspace) -> Vec<u8> {
+    let mut folder = workspace.relative(&workspace.root).unwrap_or_default();
+    folder.extend((!folder.is_empty()).then_some(b'/'));
+    folder
+}
+
+/// The whole repository is copied, so what a project further up hides stays hidden.
+fn hidden_further_up(inner: &Workspace) -> Result<Vec<(Vec<u8>, Patterns)>> {
+    let Some(parent) = inner.root.parent().filter(|_| inner.root != inner.tree) else { return Ok(Vec::new()) };
+    let outer = Workspace::around(parent)?;
+    let mut rules = hidden_further_up(&outer)?;
+    rules.push((prefix(&outer), outer.config()?.unwrap_or_default().hide()?));
+    Ok(rules)
 }
 
 impl Inventory {
@@ -79,7 +87,13 @@ impl Inventory {
         workspace.refuse_home()?;
         let tree = &workspace.tree;
         let git = workspace.is_repository.then(|| Git::new(tree)).transpose()?;
-        let mut listed = git.as_ref().map_or_else(|| listing::by_walking(tree, tree, true), listing::in_repository)?;
+        let Listing { files: mut listed, encrypted } =
+            git.as_ref().map_or_else(|| listing::in_plain_folder(tree), listing::in_repository)?;
+        let mut rules = Cow::Borrowed(rules);
+        if !encrypted.is_empty() {
+            rules.to_mut().encrypted.extend(encrypted);
+        }
+        let rules = &*rules;
         let mut shown = Vec::new();
         for path in &rules.shown {
             shown.extend(listing::by_walking(tree, &tree.join(as_path(path)), false)?);
@@ -91,7 +105,8 @@ impl Inventory {
         let reason =
             |path: &[u8]| rules.withheld(path.strip_suffix(b"/").unwrap_or(path)).unwrap_or(visibility::IGNORED);
         let hidden = listing::unlisted(tree, &listed).into_iter().map(|path| (reason(&path), path));
-        let mut inventory = Self { visible: Vec::new(), hidden: hidden.map(|(why, path)| (path, why)).collect() };
+        let hidden = hidden.map(|(why, path)| (path, why)).collect();
+        let mut inventory = Self { visible: Vec::new(), hidden, shown: rules.shown.clone() };
         inventory.add(listed.into_iter().map(|path| Entry { path, blob: None }), rules);
         inventory.hidden.iter().for_each(|(path, _)| learn(tree, path, known));
         std::env::vars_os().for_each(|(name, value)| known.add_variable(name.as_bytes(), value.as_bytes()));

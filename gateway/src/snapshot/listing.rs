@@ -1,8 +1,10 @@
 //! Lists the files of a work tree that git does not ignore, and finds what is there besides.
 
-use super::{entries, split};
+use super::{encrypted, entries, split};
 use crate::error::{Context, Result};
+use crate::files;
 use crate::git::{Git, SUBMODULE_MODE, as_path, fields};
+use crate::scratch::Scratch;
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -29,11 +31,37 @@ pub fn is_inside(path: &[u8]) -> bool {
     path.split(|&byte| byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."))
 }
 
+#[derive(Default)]
+pub struct Listing {
+    pub files: Vec<Vec<u8>>,
+    /// Those that a submodule or nested repository keeps encrypted.
+    pub encrypted: Vec<Vec<u8>>,
+}
+
+const LIST: [&str; 6] = ["ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"];
+
 /// Tracked and untracked files, with those of submodules and nested repositories by their own rules.
-pub fn in_repository(git: &Git) -> Result<Vec<Vec<u8>>> {
-    let output = git.run(&["ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"])?;
+pub fn in_repository(git: &Git) -> Result<Listing> {
+    with_nested(git, &git.run(&LIST)?)
+}
+
+/// The same for a folder that is no repository. Only git knows all of its rules, so it is lent an empty one.
+pub fn in_plain_folder(tree: &Path) -> Result<Listing> {
+    let Ok(git) = Git::new(tree) else {
+        return Ok(Listing { files: by_walking(tree, tree, true)?, ..Listing::default() });
+    };
+    let empty = Scratch::new()?;
+    for folder in ["objects", "refs"] {
+        files::create_private_folder(&empty.path().join(folder))?;
+    }
+    files::create(&empty.path().join("HEAD"), "ref: refs/heads/main\n")?;
+    let lent = format!("--git-dir={}", empty.path().display());
+    with_nested(&git, &git.run(&[&[lent.as_str()], &LIST[..]].concat())?)
+}
+
+fn with_nested(git: &Git, output: &[u8]) -> Result<Listing> {
     let (mut files, mut nested) = (Vec::new(), Vec::new());
-    for line in fields(&output) {
+    for line in fields(output) {
         match line.split_at_checked(2) {
             Some((b"? ", path)) => match path.strip_suffix(b"/") {
                 Some(folder) => nested.push(folder.to_vec()),
@@ -47,11 +75,18 @@ pub fn in_repository(git: &Git) -> Result<Vec<Vec<u8>>> {
     }
     nested.retain(|folder| is_checked_out(git.tree(), folder));
     let inner = nested.par_iter().map(|folder| {
-        let inner = in_repository(&git.inside(folder))?;
-        Ok(Vec::from_iter(inner.into_iter().map(|path| [folder, &b"/"[..], &path].concat())))
+        let git = git.inside(folder);
+        let mut inner = in_repository(&git)?;
+        inner.encrypted.extend(encrypted::in_repository(git.tree(), || Ok(git.clone()))?);
+        Ok((folder, inner))
     });
-    files.extend(inner.collect::<Result<Vec<_>>>()?.into_iter().flatten());
-    Ok(files)
+    let mut listing = Listing { files, encrypted: Vec::new() };
+    for (folder, inner) in inner.collect::<Result<Vec<_>>>()? {
+        let from_the_top = |path: Vec<u8>| [folder, &b"/"[..], &path].concat();
+        listing.files.extend(inner.files.into_iter().map(from_the_top));
+        listing.encrypted.extend(inner.encrypted.into_iter().map(from_the_top));
+    }
+    Ok(listing)
 }
 
 /// Whether a submodule has a work tree here, and is not a link to one elsewhere.
@@ -59,12 +94,16 @@ pub fn is_checked_out(tree: &Path, folder: &[u8]) -> bool {
     super::Folder::beneath(tree, folder).is_ok() && tree.join(as_path(folder)).join(".git").exists()
 }
 
-/// Files in and beneath `start`. With `ignoring`, git's ignore files apply although there is no repository.
+/// Files in and beneath `start`. With `ignoring`, git's ignore files apply although git is not installed.
 pub fn by_walking(tree: &Path, start: &Path, ignoring: bool) -> Result<Vec<Vec<u8>>> {
     let mut walk = ignore::WalkBuilder::new(start);
     walk.standard_filters(ignoring).hidden(false).ignore(false).parents(false).require_git(false).current_dir(tree);
     let mut files = Vec::new();
     for entry in walk.filter_entry(|entry| entry.file_name() != ".git").build().take(super::MAX_FILES * 2) {
+        // The rest of an ignore file that could not be read would show what it hides.
+        if let Some(fault) = entry.as_ref().ok().and_then(|entry| entry.error()) {
+            return Err(fault).at("read an ignore file in", start);
+        }
         match entry {
             Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {}
             Ok(entry) => files.push(entry.path().strip_prefix(tree).at("list", start)?.as_os_str().as_bytes().to_vec()),

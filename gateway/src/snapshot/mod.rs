@@ -1,6 +1,7 @@
 //! The snapshot: a private copy of the visible files, with known secrets replaced. It is all that a reviewer sees.
 
 pub mod content;
+mod encrypted;
 mod git_history;
 mod inventory;
 pub mod listing;
@@ -56,6 +57,7 @@ enum Copied {
 
 struct Copier<'a> {
     redactor: &'a Redactor,
+    shown: Vec<Vec<u8>>,
     total: AtomicU64,
 }
 
@@ -67,7 +69,7 @@ impl Snapshot {
         redactor: &Redactor,
         root: PathBuf,
     ) -> Result<Self> {
-        let Inventory { mut visible, mut hidden, .. } = inventory;
+        let Inventory { mut visible, mut hidden, shown } = inventory;
         visible.retain(|entry| !pinned.contains_key(&entry.path));
         let present = pinned.iter().filter(|(_, content)| content.is_some());
         visible.extend(present.map(|(path, _)| Entry { path: path.clone(), blob: None }));
@@ -78,7 +80,7 @@ impl Snapshot {
         let folders: BTreeSet<_> = visible.iter().map(|entry| split(&entry.path).0).chain([&[][..]]).collect();
         folders.par_iter().try_for_each(|folder| files::create_private_folder(&root.join(as_path(folder))))?;
 
-        let copier = Copier { redactor, total: AtomicU64::new(0) };
+        let copier = Copier { redactor, shown, total: AtomicU64::new(0) };
         let (stored, loose): (Vec<_>, Vec<_>) = visible.iter().partition(|entry| entry.blob.is_some());
         let mut copies = copier.copy_from_tree(&workspace.tree, &root, &loose, pinned)?;
         copies.extend(copier.copy_from_git(&workspace.tree, &root, &stored)?);
@@ -176,11 +178,14 @@ impl Copier<'_> {
             Content::File { bytes, executable } => (bytes, *executable),
             Content::Link(to) => return Ok(Copied::Link(to.clone())),
         };
+        if visibility::is_archive(bytes) && !self.shown.iter().any(|shown| shown == path) {
+            return Ok(Copied::LeftOut(visibility::ARCHIVE));
+        }
         if self.total.fetch_add(bytes.len() as u64, Ordering::Relaxed) > MAX_TOTAL_BYTES {
             return Err(Error::usage(format!("the project's visible files exceed 4 GiB; {NARROW}")));
         }
         let mut redacted = Tally::default();
-        let clean = self.redactor.redact(bytes, &mut redacted);
+        let clean = self.redactor.redact_file(bytes, &mut redacted);
         match target.create(split(path).1, &clean, executable) {
             // git's index can still name a file where a folder now stands.
             Err(fault) if fault.kind() == std::io::ErrorKind::AlreadyExists => return Ok(Copied::Gone),

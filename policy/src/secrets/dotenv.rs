@@ -27,7 +27,7 @@ pub fn for_each_entry(contents: &[u8], mut visit: impl FnMut(&[u8], &[u8])) {
 }
 
 /// Windows PowerShell writes UTF-16 by default.
-fn from_utf16(contents: &[u8]) -> Option<Zeroizing<String>> {
+pub fn from_utf16(contents: &[u8]) -> Option<Zeroizing<String>> {
     let unit = match contents {
         [0xFF, 0xFE, ..] => u16::from_le_bytes,
         [0xFE, 0xFF, ..] => u16::from_be_bytes,

@@ -1,7 +1,8 @@
-//! The ways in which common JSON and URL writers spell a value.
+//! The ways in which common JSON, URL and base64 writers spell a value.
 
 use std::io::Write;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use zeroize::Zeroizing;
 
 type Secret = Zeroizing<Vec<u8>>;
@@ -24,6 +25,9 @@ const PERCENT_STYLES: [(&str, bool); 6] = [
     ("", false),          // everything
 ];
 
+/// Leaves at least twelve characters to match, which no data holds by chance.
+const SHORTEST_IN_BASE64: usize = 11;
+
 /// The value itself and each distinct spelling of it.
 pub fn forms(value: &[u8]) -> Vec<Secret> {
     let mut forms = vec![Zeroizing::new(value.to_vec())];
@@ -32,7 +36,11 @@ pub fn forms(value: &[u8]) -> Vec<Secret> {
             forms.push(form);
         }
     };
-    // Most tokens are spelled one way only, and start-up time counts.
+    // As in a Kubernetes secret or a Basic header. What precedes the value decides where its groups of three start.
+    for rest in (0..3).filter(|_| value.len() >= SHORTEST_IN_BASE64).map(|skipped| &value[skipped..]) {
+        add(Zeroizing::new(BASE64_STANDARD.encode(&rest[..rest.len() / 3 * 3]).into_bytes()));
+    }
+    // Most tokens need no escaping, and start-up time counts.
     if value.iter().all(u8::is_ascii_alphanumeric) {
         return forms;
     }

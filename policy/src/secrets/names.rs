@@ -17,6 +17,8 @@ const RULES: &[(&str, Pattern)] = &[
     ("SSH folder", Folder(&[".ssh"])),
     ("GnuPG folder", Folder(&[".gnupg"])),
     ("cloud login", Folder(&[".aws", ".azure", ".kube", ".oci", ".gcloud"])),
+    // They hold old versions of every file, as `.git` does.
+    ("version history", Folder(&[".hg", ".svn", ".jj", ".bzr", ".sl", ".pijul"])),
     ("secrets folder", Folder(&[".secrets", ".password-store"])),
     (
         "private key",
@@ -63,7 +65,7 @@ pub fn secret_name(path: &[u8]) -> Option<&'static str> {
         return Some("env file");
     }
     let original = without_backup_ending(path);
-    let name = file_name(original);
+    let name = original_name(path);
     // All the folders named above start with a dot, and few paths have such a component.
     let has_dotted = path.starts_with(b".") || path.windows(2).any(|pair| pair == b"/.");
     let matches = |pattern: &Pattern| match pattern {
@@ -77,10 +79,11 @@ pub fn secret_name(path: &[u8]) -> Option<&'static str> {
 
 /// Whether a hidden file of this root-relative path is an env file, whose values should be learned.
 pub fn is_env_file(path: &[u8]) -> bool {
-    let name = file_name(without_backup_ending(path));
+    let name = original_name(path);
     let starts_as = |stem: &str| {
         name.split_at_checked(stem.len()).is_some_and(|(start, rest)| {
-            start.eq_ignore_ascii_case(stem.as_bytes()) && matches!(rest, [] | [b'.' | b'-' | b'_', ..])
+            start.eq_ignore_ascii_case(stem.as_bytes())
+                && matches!(rest, [] | [b'.' | b'-' | b'_' | b' ' | b'0'..=b'9', ..])
         })
     };
     ([".env", ".envrc", ".flaskenv", ".dev.vars"].into_iter().any(starts_as)
@@ -91,6 +94,16 @@ pub fn is_env_file(path: &[u8]) -> bool {
 
 fn file_name(path: &[u8]) -> &[u8] {
     memchr::memrchr(b'/', path).map_or(path, |slash| &path[slash + 1..])
+}
+
+/// The name of the file of which this may be a copy. Emacs saves `x` as `#x#`, and Vim as `.x.swp`.
+fn original_name(path: &[u8]) -> &[u8] {
+    match file_name(without_backup_ending(path)) {
+        [b'#', name @ .., b'#'] => name,
+        // Vim adds no dot to a name that starts with one, so both readings are possible.
+        [b'.', name @ ..] if path.ends_with(b".swp") && !name.ends_with(b".swp") && secret_name(name).is_some() => name,
+        name => name,
+    }
 }
 
 fn without_backup_ending(path: &[u8]) -> &[u8] {

@@ -8,7 +8,7 @@ use super::formats::{FORMATS, Format};
 use super::keys::{self, KeyFinder};
 use super::known::KnownValues;
 use super::span::{self, Span};
-use super::{tokens, urls};
+use super::{dotenv, tokens, urls};
 
 /// How many secrets of each kind were replaced.
 #[derive(Default, Clone, Debug, PartialEq, Eq)]
@@ -75,6 +75,14 @@ impl Redactor {
         match self.redact(text.as_bytes(), tally) {
             Cow::Borrowed(_) => Cow::Borrowed(text),
             Cow::Owned(bytes) => Cow::Owned(String::from_utf8(bytes).expect("spans hold whole characters")),
+        }
+    }
+
+    /// As [`Redactor::redact`], for a whole file. One in UTF-16 that holds a secret comes back as UTF-8.
+    pub fn redact_file<'a>(&self, bytes: &'a [u8], tally: &mut Tally) -> Cow<'a, [u8]> {
+        match dotenv::from_utf16(bytes).as_deref().map(|text| self.redact(text.as_bytes(), tally)) {
+            Some(Cow::Owned(clean)) => Cow::Owned(clean),
+            _ => self.redact(bytes, tally),
         }
     }
 

@@ -4,7 +4,9 @@ use super::super::{is_env_file, secret_name};
 fn secret_files_are_withheld_at_any_depth() {
     for (why, paths) in [
         ("env file", ".env .env.production .ENV prod.env .envrc .env.local.bak .env~ .env-staging .dev.vars"),
-        ("private key", "id_rsa id_ed25519.old server.key tls.PEM"),
+        ("env file", ".env.swp #.env# .env2"),
+        ("private key", "id_rsa id_ed25519.old server.key tls.PEM .id_rsa.swp"),
+        ("version history", ".hg/hgrc .svn/pristine/0a/0a1b.svn-base"),
         ("Terraform state", "terraform.tfstate terraform.tfstate.backup terraform.tfstate.1700000000.backup"),
         ("SSH folder", ".ssh .ssh/config"),
         ("cloud login", ".aws/sso/cache/a.json"),
