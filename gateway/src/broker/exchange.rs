@@ -1,35 +1,24 @@
-//! One request: judged, redacted, signed and sent, and its reply streamed back.
+//! One request: judged, redacted, signed and sent.
 
+use super::reply::{Reply, local, refuse, relay};
 use super::{Shared, upstream};
 use crate::error::Error;
 use bytes::Bytes;
-use extrev_policy::egress::{self, Inspected, MAX_BODY_BYTES, Refused, Route, VendorFault};
+use extrev_policy::egress::{Inspected, MAX_BODY_BYTES, Refused, Route, VendorFault};
 use extrev_policy::record::Cause;
 use extrev_policy::reviewer::Reviewer;
-use extrev_policy::secrets::{KnownValues, Redactor, Tally};
-use http_body_util::combinators::BoxBody;
-use http_body_util::{BodyExt, Full, Limited};
+use extrev_policy::secrets::Tally;
+use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
-use hyper::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderMap, HeaderValue};
+use hyper::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER};
 use hyper::http::request::Parts;
-use hyper::{Request, Response, StatusCode};
+use hyper::{Request, StatusCode};
 use reqwest::Url;
-use serde_json::json;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-type Reply = Response<BoxBody<Bytes, reqwest::Error>>;
-
-/// Reply headers that stop here: the connection's own, and those that would identify the user to the jail.
-const KEPT_BACK: [&str; 7] = [
-    "connection",
-    "transfer-encoding",
-    "content-length",
-    "set-cookie",
-    "alt-svc",
-    "openai-organization",
-    "anthropic-organization-id",
-];
+const MAX_RETRIES: u32 = 3;
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
 enum Stop {
     Refused(Refused),
@@ -99,15 +88,31 @@ async fn forward(shared: &Arc<Shared>, host: &str, route: Route, head: &Parts, b
             |fault| Error::failed(Cause::Network, format!("cannot reach {host}: {}", upstream::describe(fault)));
         request.body(body.clone()).send().await.map_err(|fault| Stop::Failed(unreachable(fault)))
     };
-    let mut signature = sign(shared, None).await?;
-    let mut reply = send(&signature).await?;
-    if reply.status() == StatusCode::UNAUTHORIZED {
-        let renewed = sign(shared, Some(signature.clone())).await?;
-        if renewed != signature {
-            (reply, signature) = (send(&renewed).await?, renewed);
+    let mut retries = 0;
+    loop {
+        let mut signature = sign(shared, None).await?;
+        let mut reply = send(&signature).await?;
+        if reply.status() == StatusCode::UNAUTHORIZED {
+            let renewed = sign(shared, Some(signature.clone())).await?;
+            if renewed != signature {
+                (reply, signature) = (send(&renewed).await?, renewed);
+            }
         }
+        let reply = relay(shared, route, reply, &signature).await?;
+        let Some(pause) = pause_before_retry(shared, &reply, retries) else { return Ok(reply) };
+        tokio::time::sleep(pause).await;
+        retries += 1;
     }
-    relay(shared, route, reply, &signature).await
+}
+
+/// codex gives up at its first rate limit, which would lose a review that is half paid for. The others retry.
+fn pause_before_retry(shared: &Shared, reply: &Reply, retries: u32) -> Option<Duration> {
+    let limited = reply.status() == StatusCode::TOO_MANY_REQUESTS
+        && shared.seen().fault.as_ref().is_some_and(|fault| fault.cause == Cause::RateLimit);
+    let advised = reply.headers().get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
+    let pause = Duration::from_secs(advised.unwrap_or(2 << retries));
+    let worth_it = shared.rules.reviewer == Reviewer::Codex && retries < MAX_RETRIES && pause <= LONGEST_PAUSE;
+    (limited && worth_it).then_some(pause)
 }
 
 /// The vendor's URL, or the same call on the user's endpoint.
@@ -117,7 +122,7 @@ fn address(shared: &Shared, host: &str, route: Route, head: &Parts) -> Result<Ur
         return Err(Refused::Path);
     }
     let Some(mut url) = shared.login.endpoint.clone() else {
-        let regional = shared.seen().regional_host.clone().filter(|_| route == Route::Model);
+        let regional = shared.seen().regional_host.clone().filter(|_| matches!(route, Route::Model | Route::Search));
         let query = head.uri.query().map(|query| format!("?{query}")).unwrap_or_default();
         return format!("https://{}{path}{query}", regional.as_deref().unwrap_or(host))
             .parse()
@@ -169,74 +174,4 @@ async fn sign(shared: &Shared, rejected: Option<HeaderMap>) -> Result<HeaderMap,
     let login = shared.login.clone();
     let signed = tokio::task::spawn_blocking(move || login.headers(rejected.as_ref())).await;
     signed.unwrap_or_else(|fault| Err(Error::usage(fault))).map_err(Stop::Failed)
-}
-
-async fn relay(
-    shared: &Arc<Shared>,
-    route: Route,
-    reply: reqwest::Response,
-    signature: &HeaderMap,
-) -> Result<Reply, Stop> {
-    let (status, mut headers) = (reply.status(), reply.headers().clone());
-    if status.is_redirection() {
-        return Err(Refused::Redirect.into());
-    }
-    KEPT_BACK.into_iter().for_each(|name| drop(headers.remove(name)));
-    let mut answer = if route == Route::Account && (status.is_success() || status == StatusCode::NOT_FOUND) {
-        let account = signature.get("chatgpt-account-id").map(HeaderValue::as_bytes).unwrap_or_default();
-        let (shown, regional_host) = egress::account_reply(&upstream::read_short(reply).await, account);
-        shared.seen().regional_host = regional_host;
-        return Ok(json_reply(StatusCode::OK, shown));
-    } else if status.is_success() {
-        shared.seen().fault.take_if(|_| route == Route::Model);
-        Response::new(stream(shared.clone(), reply))
-    } else {
-        // A vendor's error may quote the credential, which may be newer than the run's redactor.
-        let mut known = KnownValues::default();
-        shared.login.teach(&mut known);
-        let body = Redactor::new(known).redact(&upstream::read_short(reply).await, &mut Tally::default()).into_owned();
-        let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.to_owned());
-        let fault = VendorFault::from_reply(status.as_u16(), &header, &body, jiff::Timestamp::now().as_second());
-        let mut seen = shared.seen();
-        seen.bytes_received += body.len() as u64;
-        if route == Route::Model || (seen.fault.is_none() && status != StatusCode::NOT_FOUND) {
-            seen.fault = Some(fault);
-        }
-        json_reply(status, body)
-    };
-    (*answer.status_mut(), *answer.headers_mut()) = (status, headers);
-    Ok(answer)
-}
-
-/// Passes each piece on as it comes.
-fn stream(shared: Arc<Shared>, reply: reqwest::Response) -> BoxBody<Bytes, reqwest::Error> {
-    let on_error = shared.clone();
-    let counted = reqwest::Body::from(reply).map_frame(move |frame| {
-        let mut seen = shared.seen();
-        seen.bytes_received += frame.data_ref().map_or(0, Bytes::len) as u64;
-        seen.last_activity = Some(Instant::now());
-        frame
-    });
-    BoxBody::new(counted.map_err(move |fault| {
-        on_error.seen().fault = Some(VendorFault::new(Cause::CutStream, "the vendor's reply was cut off"));
-        fault
-    }))
-}
-
-pub(super) fn refuse(shared: &Shared, why: Refused) -> Reply {
-    *shared.seen().refused.entry(why).or_default() += 1;
-    let mut reply = local(StatusCode::FORBIDDEN, &format!("refused by extrev: {why}"));
-    reply.headers_mut().insert("x-should-retry", HeaderValue::from_static("false"));
-    reply
-}
-
-fn local(status: StatusCode, message: &str) -> Reply {
-    json_reply(status, json!({"error": {"type": "extrev", "code": status.as_u16(), "message": message}}).to_string())
-}
-
-fn json_reply(status: StatusCode, body: impl Into<Bytes>) -> Reply {
-    let mut reply = Response::new(Full::new(body.into()).map_err(|never| match never {}).boxed());
-    *reply.status_mut() = status;
-    reply.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    reply
 }

@@ -3,6 +3,7 @@
 //! It listens on no port. Its connections are the far ends of the sockets that the warden gives the jail.
 
 mod exchange;
+mod reply;
 mod tls;
 mod tunnel;
 pub mod upstream;

@@ -1,6 +1,6 @@
 //! One connection from the jail: a CONNECT to an allowed host, TLS, and then requests.
 
-use super::{Shared, exchange};
+use super::{Shared, exchange, reply};
 use extrev_policy::egress::Refused;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -25,7 +25,7 @@ pub(super) async fn serve(shared: Arc<Shared>, socket: std::net::TcpStream) -> O
                     let _ = opened.lock().map(|mut opened| *opened = Some((host, hyper::upgrade::on(request))));
                     Response::default()
                 }
-                Err(why) => exchange::refuse(&shared, why),
+                Err(why) => reply::refuse(&shared, why),
             },
         ))
     });

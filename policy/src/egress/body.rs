@@ -6,6 +6,7 @@ use crate::reviewer::Reviewer;
 use crate::secrets::{Redactor, Tally};
 use serde_json::{Map, Value};
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::io::Read;
 
 pub const MAX_BODY_BYTES: usize = 64 << 20;
@@ -38,16 +39,36 @@ impl Rules {
         if !request.is_object() {
             return Err(Refused::Uninspectable);
         }
+        let unescaped = self.reviewer == Reviewer::Gemini && unescape_prompts(&mut request);
         let mut walk = Walk { rules: self, redactor, redacted: Tally::default() };
         walk.value(&mut request, true)?;
         Ok(Inspected {
             model: request["model"].as_str().unwrap_or_default().to_owned(),
             tool_results: tools::results(self.reviewer, &request),
             // A clean body goes as it came, since a CLI may have put a checksum in it.
-            body: if walk.redacted.0.is_empty() { body } else { request.to_string().into_bytes() },
+            body: if walk.redacted.0.is_empty() && !unescaped { body } else { request.to_string().into_bytes() },
             redacted: walk.redacted,
         })
     }
+}
+
+/// Gemini CLI inlines the file that any `@path` names unless the `@` is escaped, and then sends the backslash too.
+/// Its adapter escapes every one, and this gives the model the text as it was written. True if anything changed.
+fn unescape_prompts(body: &mut Value) -> bool {
+    fn items(list: Option<&mut Value>) -> impl Iterator<Item = &mut Value> {
+        list.and_then(Value::as_array_mut).into_iter().flatten()
+    }
+    let turns = if body.get("request").is_some() { "/request/contents" } else { "/contents" };
+    let from_user = items(body.pointer_mut(turns)).filter(|turn| turn["role"] == "user");
+    let mut changed = false;
+    for part in from_user.flat_map(|turn| items(turn.get_mut("parts"))) {
+        if let Some(Value::String(text)) = part.get_mut("text")
+            && text.contains("\\@")
+        {
+            (*text, changed) = (text.replace("\\@", "@"), true);
+        }
+    }
+    changed
 }
 
 fn inflate(decoder: impl Read) -> Result<Vec<u8>, Refused> {
@@ -82,6 +103,7 @@ impl Walk<'_> {
         let kind = object.get("type").and_then(Value::as_str).unwrap_or_default().to_owned();
         // Only a tool, its call or its result has both a name and none of a request's own keys.
         let of_tool = object.contains_key("name") && !object.contains_key("model") && !object.contains_key("contents");
+        let mut spellings = HashSet::new();
         for (key, value) in object {
             if matches!(self.redactor.redact_str(key, &mut Tally::default()), Cow::Owned(_)) {
                 return Err(Refused::Uninspectable);
@@ -90,8 +112,11 @@ impl Walk<'_> {
                 self.value(value, false)?;
                 continue;
             }
-            // Google takes each key in two spellings.
+            // Google takes each key in two spellings, and a gateway written in Go takes it in any case.
             let key = key.replace('_', "").to_ascii_lowercase();
+            if !spellings.insert(key.clone()) {
+                return Err(Refused::DuplicateKey);
+            }
             self.check(&kind, &key, value)?;
             let signed = match key.as_str() {
                 "encryptedcontent" | "encryptedindex" | "signature" | "thoughtsignature" => true,

@@ -1,12 +1,14 @@
 //! What may leave through the broker: hosts, paths, headers and bodies. All else is refused.
 
 mod body;
+mod echo;
 mod reply;
 #[cfg(test)]
 mod tests;
 mod tools;
 
 pub use body::{Inspected, MAX_BODY_BYTES};
+pub use echo::EchoMask;
 pub use reply::{VendorFault, account_reply};
 pub use tools::{ToolResult, is_blind};
 
@@ -41,6 +43,8 @@ crate::words! {
 pub enum Route {
     /// A call to the model.
     Model,
+    /// The vendor's web search, where it is a call of its own. Only with `--web`.
+    Search,
     /// A look-up that the CLI needs before it calls the model.
     Lookup,
     /// ChatGPT's account check. The jail gets only the routing out of its reply.
@@ -57,12 +61,14 @@ type Routes = &'static [(&'static str, &'static str, &'static str, Route)];
 const CODEX_KEY: Routes = &[
     ("api.openai.com", "POST", "/v1/responses", Route::Model),
     ("api.openai.com", "POST", "/v1/responses/compact", Route::Model),
+    ("api.openai.com", "POST", "/v1/alpha/search", Route::Search),
     ("api.openai.com", "GET", "/v1/responses", Route::Upgrade),
     ("api.openai.com", "GET", "/v1/models", Route::Absent),
 ];
 const CODEX_SUBSCRIPTION: Routes = &[
     ("chatgpt.com", "POST", "/backend-api/codex/responses", Route::Model),
     ("chatgpt.com", "POST", "/backend-api/codex/responses/compact", Route::Model),
+    ("chatgpt.com", "POST", "/backend-api/codex/alpha/search", Route::Search),
     ("chatgpt.com", "GET", "/backend-api/codex/responses", Route::Upgrade),
     ("chatgpt.com", "GET", "/backend-api/codex/models", Route::Lookup),
     ("chatgpt.com", "GET", "/backend-api/wham/accounts/check", Route::Account),
@@ -149,7 +155,10 @@ impl Rules {
         };
         let route =
             self.routes().iter().find(|route| known_query && route.0 == host && route.1 == method && matches(route.2));
-        route.map(|route| route.3).ok_or(Refused::Path)
+        match route.ok_or(Refused::Path)?.3 {
+            Route::Search if !self.web => Err(Refused::HostedTool),
+            route => Ok(route),
+        }
     }
 
     /// Whether a header is passed on. One that names another host or credential refuses the request.

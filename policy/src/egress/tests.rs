@@ -160,3 +160,20 @@ fn the_jail_learns_only_the_routing_of_the_account() {
     assert!(shown.contains("\"eu\"") && !shown.contains("mine") && !shown.contains("Private"));
     assert_eq!(host.as_deref(), Some("eu.chatgpt.com"));
 }
+
+#[test]
+fn a_key_spelt_twice_is_a_duplicate() {
+    let body = json!({"tools": [{"type": "function", "Type": "web_search"}]});
+    assert_eq!(inspect(Reviewer::Codex, &body).unwrap_err(), Refused::DuplicateKey);
+}
+
+#[test]
+fn an_echoed_credential_is_masked_wherever_the_stream_is_cut() {
+    let stream = b"data: my-my-secret-key, my-secret\n\nmy-s";
+    for cut in 0..stream.len() {
+        let mut mask = EchoMask::new([&b"my-secret-key"[..], b"data"]);
+        let passed = [mask.piece(&stream[..cut]), mask.piece(&stream[cut..]), mask.rest()].concat();
+        assert_eq!(passed, b"data: my-*************, my-secret\n\nmy-s");
+    }
+    assert_eq!(EchoMask::new([&b"my-secret-key"[..]]).piece(b"data: my-\n\n"), b"data: my-\n\n");
+}
