@@ -25,10 +25,11 @@ fn home() -> PathBuf {
 }
 
 pub fn other_provider() -> Result<Option<String>> {
-    let settings = Stored::read(&home().join("settings.json")).map_err(|fault| fault.or_cause(Cause::Config))?;
+    let read = |path: &Path| Stored::read(path).map_err(|fault| fault.or_cause(Cause::Config));
+    let layers = [read("/etc/claude-code/managed-settings.json".as_ref())?, read(&home().join("settings.json"))?];
     let value = |name: &str| {
-        let set = settings.0["env"].get(name).map(|value| value.as_str().map_or_else(|| value.to_string(), Into::into));
-        set.or_else(|| user::variable(name))
+        let set = layers.iter().find_map(|settings| settings.0["env"].get(name));
+        set.map(|value| value.as_str().map_or_else(|| value.to_string(), Into::into)).or_else(|| user::variable(name))
     };
     if value("ANTHROPIC_BASE_URL").is_some_and(|url| !url.is_empty() && leads_elsewhere(&url, "api.anthropic.com")) {
         return Ok(Some("ANTHROPIC_BASE_URL".into()));
@@ -40,8 +41,11 @@ pub fn other_provider() -> Result<Option<String>> {
 pub fn find() -> Result<Login> {
     let key_header = || HeaderName::from_static("x-api-key");
     let token = || Login::from_variable("CLAUDE_CODE_OAUTH_TOKEN", AUTHORIZATION);
+    // With another provider set, this token is that provider's, and is not Anthropic's to see.
+    let bearer =
+        || Login::from_variable("ANTHROPIC_AUTH_TOKEN", AUTHORIZATION).filter(|_| matches!(other_provider(), Ok(None)));
     let set = Login::from_variable("ANTHROPIC_API_KEY", key_header())
-        .or_else(|| Login::from_variable("ANTHROPIC_AUTH_TOKEN", AUTHORIZATION))
+        .or_else(bearer)
         .or_else(|| token().map(|login| Login { kind: LoginKind::Subscription, ..login }));
     if let Some(login) = set {
         return Ok(login);

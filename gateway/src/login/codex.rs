@@ -23,8 +23,16 @@ fn home() -> PathBuf {
     user::folder("CODEX_HOME", ".codex")
 }
 
+/// The machine's settings, then the user's, then those that an administrator enforces. Later ones win.
 fn settings() -> Result<Value> {
-    let path = home().join("config.toml");
+    let mut settings = serde_json::Map::new();
+    for path in ["/etc/codex/config.toml".into(), home().join("config.toml"), "/etc/codex/managed_config.toml".into()] {
+        settings.extend(settings_in(path)?);
+    }
+    Ok(settings.into())
+}
+
+fn settings_in(path: PathBuf) -> Result<serde_json::Map<String, Value>> {
     let parsed = text::decode(&files::read(&path, 4 << 20)?.unwrap_or_default())
         .ok()
         .and_then(|text| toml::from_str(&text).ok());
@@ -63,7 +71,10 @@ pub fn find() -> Result<Login> {
     let key = stored.text("/OPENAI_API_KEY").filter(|_| stored.text("/auth_mode").is_none_or(|mode| mode == "apikey"));
     let login = key.map(|key| Login::from_key(shown(&file), AUTHORIZATION, key));
     let login = login.or_else(|| Login::from_subscription(file, &stored, ChatGpt));
-    login.or_else(|| Login::from_variable("OPENAI_API_KEY", AUTHORIZATION)).ok_or_else(|| {
+    // With another provider set, that variable is likely to hold the other provider's key.
+    let last =
+        || Login::from_variable("OPENAI_API_KEY", AUTHORIZATION).filter(|_| matches!(other_provider(), Ok(None)));
+    login.or_else(last).ok_or_else(|| {
         Error::usage(if store == "keyring" || store == "auto" {
             "codex keeps its login in the keyring, which extrev cannot read; set cli_auth_credentials_store = \"file\" \
              in codex's config.toml and run `codex login`"

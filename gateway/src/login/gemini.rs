@@ -17,10 +17,34 @@ fn home() -> PathBuf {
     user::folder("GEMINI_CLI_HOME", "").join(".gemini")
 }
 
-/// The kind of login chosen in the CLI. Its settings may hold comments, so they are searched and not parsed.
+/// The kind of login chosen in the CLI, or for it by an administrator.
 fn selected() -> Result<Option<String>> {
-    let settings = files::read(&home().join("settings.json"), 4 << 20)?.unwrap_or_default();
-    Ok(string_after(&settings, "\"selectedType\"").map(Into::into))
+    let system = user::variable("GEMINI_CLI_SYSTEM_SETTINGS_PATH");
+    for path in [system.as_deref().unwrap_or("/etc/gemini-cli/settings.json").into(), home().join("settings.json")] {
+        let settings = without_comments(&files::read(&path, 4 << 20)?.unwrap_or_default());
+        if let Some(kind) = string_after(&settings, "\"selectedType\"") {
+            return Ok(Some(kind.into()));
+        }
+    }
+    Ok(None)
+}
+
+/// The CLI's settings are JSON with comments, and a choice that was commented out is no longer one.
+fn without_comments(mut rest: &[u8]) -> Vec<u8> {
+    let (mut kept, mut in_string) = (Vec::new(), false);
+    while !rest.is_empty() {
+        let through = |end: &[u8]| memchr::memmem::find(rest, end).map_or(rest.len(), |at| at + end.len());
+        let (length, keep) = match rest {
+            [b'\\', _, ..] if in_string => (2, true),
+            [b'/', b'/', ..] if !in_string => (through(b"\n"), false),
+            [b'/', b'*', ..] if !in_string => (through(b"*/"), false),
+            _ => (1, true),
+        };
+        in_string ^= rest[0] == b'"';
+        kept.extend_from_slice(if keep { &rest[..length] } else { &[] });
+        rest = &rest[length..];
+    }
+    kept
 }
 
 /// The first quoted string after `label`.

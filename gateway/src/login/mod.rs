@@ -102,6 +102,10 @@ impl Login {
 
     /// Has the redactor know the credential, should it turn up in a file.
     pub fn teach(&self, known: &mut KnownValues) {
+        // Some gateways take their key in the query, under any name.
+        for pair in self.endpoint.iter().flat_map(Url::query_pairs) {
+            known.add_env_file(Zeroizing::new([pair.0, pair.1].join("=")).as_bytes());
+        }
         match &self.credential {
             Credential::None => {}
             Credential::Key(_, key) => known.add_credential(key.expose_secret().as_bytes()),
