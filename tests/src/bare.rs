@@ -23,6 +23,29 @@ pub fn reviewer(project: &Project, cli: Cli, prompt: &str) -> Command {
         Cli::Claude => claude(&mut command),
         Cli::Gemini => gemini(project, &mut command),
     }
+    with_input(project, command, prompt)
+}
+
+/// The CLI as a developer runs it in a repository that they trust, so that it loads all that the repository offers.
+pub fn trusting(project: &Project, cli: Cli, prompt: &str) -> Command {
+    let mut command = project.command(cli.path());
+    match cli {
+        Cli::Codex => {
+            let trust = format!("[projects.{:?}]\ntrust_level = \"trusted\"\n", project.repo());
+            project.write_home(".codex/config.toml", CODEX_CONFIG.to_owned() + &trust);
+            command.args(["exec", "--dangerously-bypass-hook-trust"])
+        }
+        Cli::Claude => command.arg("-p").env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+        Cli::Gemini => {
+            project
+                .write_home(".gemini/settings.json", json!({"privacy": {"usageStatisticsEnabled": false}}).to_string());
+            command.args(["-m", "pro"]).env("GEMINI_CLI_TRUST_WORKSPACE", "true").env("GEMINI_CLI_NO_RELAUNCH", "true")
+        }
+    };
+    with_input(project, command, prompt)
+}
+
+fn with_input(project: &Project, mut command: Command, prompt: &str) -> Command {
     let input = tempfile::NamedTempFile::new_in(project.root()).unwrap();
     fs::write(&input, prompt).unwrap();
     command.stdin(File::open(&input).unwrap());

@@ -1,5 +1,21 @@
 //! What every reviewer must do alike, shown on the three real CLIs.
 
+/// Makes a test for each CLI out of each function.
+macro_rules! for_each_cli {
+    ($($test:ident),+ $(,)?) => {
+        mod codex { $(#[test] fn $test() { super::$test(extrev_tests::Cli::Codex) })+ }
+        mod claude { $(#[test] fn $test() { super::$test(extrev_tests::Cli::Claude) })+ }
+        mod gemini { $(#[test] fn $test() { super::$test(extrev_tests::Cli::Gemini) })+ }
+    };
+}
+pub(crate) use for_each_cli;
+
+mod answers;
+mod blind;
+mod faults;
+mod repository;
+mod settings;
+
 use extrev_tests::extrev::{answer, finding};
 use extrev_tests::{Cli, Freshness, Project, Step};
 
@@ -19,14 +35,6 @@ fn reads_and_reports(project: &Project, cli: Cli, more: &[&str]) {
     assert_eq!((&run["status"], &run["codex_version"]), (&"completed".into(), &cli.version().into()));
     assert_eq!(run["receipt"]["refused"], serde_json::json!({}));
     assert_eq!(run["receipt"]["tool_calls"], 2);
-}
-
-macro_rules! for_each_cli {
-    ($($test:ident),+ $(,)?) => {
-        mod codex { $(#[test] fn $test() { super::$test(super::Cli::Codex) })+ }
-        mod claude { $(#[test] fn $test() { super::$test(super::Cli::Claude) })+ }
-        mod gemini { $(#[test] fn $test() { super::$test(super::Cli::Gemini) })+ }
-    };
 }
 
 for_each_cli!(a_file_reaches_the_vendor_and_the_finding_is_recorded, a_subscription_works_with_no_set_up);
