@@ -20,7 +20,8 @@ pub struct Filter {
     #[arg(long, value_name = "TEXT", value_parser = folded)]
     subject: Option<String>,
     /// One or more, with commas
-    #[arg(long, value_name = "NAME", value_delimiter = ',', ignore_case = true, value_parser = one_of::<Reviewer>(Reviewer::WORDS))]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', ignore_case = true)]
+    #[arg(value_parser = one_of::<Reviewer>(Reviewer::WORDS))]
     reviewer: Vec<Reviewer>,
     /// One or more, with commas
     #[arg(long, value_name = "NAME", value_delimiter = ',')]

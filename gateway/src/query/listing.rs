@@ -5,8 +5,8 @@ use super::stats::{self, Stats, duration, percent, rounded, share};
 use super::stored::Text;
 use super::table::{self, Column, Fit};
 use super::{Filter, Format, Located, Row};
-use crate::report::terminal::{self, BAD, BOLD, DIM, WARN};
-use anstyle::{AnsiColor, Style};
+use crate::report::terminal::{self, BAD, BOLD, DIM, GOOD, WARN};
+use anstyle::Style;
 use extrev_policy::finding::Disposition;
 use extrev_policy::record::{Kind, Status};
 use extrev_policy::text::{self, count};
@@ -30,11 +30,11 @@ pub struct Listing {
 impl Listing {
     pub fn runs(&self, out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
         let columns: [Column<&Row>; _] = [
-            ("TIME (UTC)", Fit::Whole, |run| (DIM, run.when())),
+            ("TIME (UTC)", Fit::Spare, |run| (DIM, run.when())),
             ("RUN", Fit::Whole, |run| (PLAIN, run.run_id.line())),
             ("REVIEWER", Fit::Cut, |run| (PLAIN, run.member())),
-            ("RESULT", Fit::Whole, |run| (result_style(run), result(run))),
-            ("SUBJECT", Fit::Cut, |run| (PLAIN, run.subject().line())),
+            ("RESULT", Fit::Whole, |run| result_cell(run)),
+            ("SUBJECT", Fit::Spare, |run| (PLAIN, run.subject().line())),
         ];
         let fields: [Field<&Row>; _] = [
             ("run_id", |run| given(run.run_id)),
@@ -60,7 +60,7 @@ impl Listing {
 
     pub fn findings(&self, out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
         let columns: [Column<Located>; _] = [
-            ("RUN", Fit::Whole, |at| (DIM, at.run.run_id.line())),
+            ("RUN", Fit::Group, |at| (PLAIN, at.run.run_id.line())),
             ("ID", Fit::Whole, |at| (DIM, at.finding.id.line())),
             ("SEVERITY", Fit::Whole, |at| {
                 (terminal::severity(at.finding.severity()), at.finding.severity().to_string())
@@ -70,7 +70,7 @@ impl Listing {
                 decision => (PLAIN, decision),
             }),
             ("TITLE", Fit::Cut, |at| (if at.run.awaits(at.finding) { BOLD } else { PLAIN }, at.finding.title.line())),
-            ("PLACE", Fit::Cut, |at| (DIM, text::line(&at.finding.finding().place()))),
+            ("PLACE", Fit::Spare, |at| (DIM, text::line(&at.finding.finding().place()))),
         ];
         let fields: [Field<Located>; _] = [
             ("run_id", |at| given(at.run.run_id)),
@@ -125,8 +125,10 @@ pub fn stats(out: &mut dyn Write, rows: &[Row], filter: &Filter, format: Format)
         ("evidence_share", |of| json!(share(of.found, of.quoted))),
     ];
     let members = stats::by_member(rows, filter);
-    let total = members.len();
-    Answer { noun: "run", columns: &stats_columns(), fields: &fields }.write(out, format, members.into_iter(), || total)
+    let failures = Vec::from_iter(members.iter().filter_map(Stats::causes).filter(|_| format == Format::Table));
+    let (answer, total) = (Answer { noun: "run", columns: &stats_columns(), fields: &fields }, members.len());
+    answer.write(out, format, members.into_iter(), || total)?;
+    if failures.is_empty() { Ok(()) } else { writeln!(out, "\n{}", failures.join("\n")) }
 }
 
 /// The page shows the same table.
@@ -134,6 +136,7 @@ pub fn stats_columns<'a>() -> [Column<Stats<'a>>; 10] {
     [
         ("REVIEWER", Fit::Whole, |of| (BOLD, of.member())),
         ("RUNS", Fit::Number, |of| (PLAIN, of.runs.to_string())),
+        ("FAILED", Fit::Number, |of| (if of.failed() > 0 { WARN } else { PLAIN }, of.failed().to_string())),
         ("TIME", Fit::Number, |of| (PLAIN, duration(Some(of.millis).filter(|millis| *millis > 0)))),
         ("MEDIAN", Fit::Number, |of| (PLAIN, duration(of.median_millis))),
         ("TOKENS IN", Fit::Number, |of| (PLAIN, rounded(of.input_tokens))),
@@ -141,7 +144,6 @@ pub fn stats_columns<'a>() -> [Column<Stats<'a>>; 10] {
         ("FINDINGS", Fit::Number, |of| (PLAIN, of.findings.to_string())),
         ("ACCEPTED", Fit::Number, |of| (PLAIN, percent(of.accepted(), of.decided()))),
         ("EVIDENCE", Fit::Number, |of| (PLAIN, percent(of.found, of.quoted))),
-        ("FAILURES", Fit::Whole, |of| (WARN, of.causes())),
     ]
 }
 
@@ -180,28 +182,37 @@ impl<T> Answer<'_, T> {
     }
 }
 
-/// What came of a run, as a safe line. Only a completed review is ever said to have no findings.
-pub fn result(run: &Row) -> String {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tone {
+    Clean,
+    Open,
+    Failed,
+    Neutral,
+}
+
+/// What came of a run, as a safe line. Only a completed review that leaves nothing open is ever called clean.
+pub fn result(run: &Row) -> (Tone, String) {
     match (run.status(), run.findings.len(), run.undecided()) {
-        (Status::Completed, 0, _) => match run.kind() {
-            Kind::Review | Kind::Audit => "no findings".into(),
-            Kind::Ask => "answered".into(),
-            Kind::Plan => "planned".into(),
-            Kind::Council => text::brief(&format!("council {}", run.step.get()), 40),
+        (Status::Error | Status::Unparsable, ..) => (Tone::Failed, run.outcome()),
+        (Status::Skipped, ..) => (Tone::Neutral, run.outcome()),
+        (_, 0, _) if run.still_open() > 0 => (Tone::Open, format!("none new, {} open", run.still_open())),
+        (_, 0, _) => match run.kind() {
+            Kind::Review | Kind::Audit => (Tone::Clean, "no findings".into()),
+            Kind::Ask => (Tone::Neutral, "answered".into()),
+            Kind::Plan => (Tone::Neutral, "planned".into()),
+            Kind::Council => (Tone::Neutral, text::brief(&format!("council {}", run.step.get()), 40)),
         },
-        (Status::Completed, all, 0) => count(all, "finding"),
-        (Status::Completed, all, undecided) => format!("{undecided} of {all} undecided"),
-        _ => run.outcome(),
+        (_, all, 0) => (Tone::Neutral, count(all, "finding")),
+        (_, all, undecided) => (Tone::Open, format!("{undecided} of {all} undecided")),
     }
 }
 
-fn result_style(run: &Row) -> Style {
-    match run.status() {
-        Status::Completed if run.undecided() > 0 => WARN.bold(),
-        Status::Completed if run.findings.is_empty() => AnsiColor::Green.on_default(),
-        Status::Completed => PLAIN,
-        Status::Skipped => DIM,
-        Status::Error | Status::Unparsable => BAD,
+fn result_cell(run: &Row) -> (Style, String) {
+    match result(run) {
+        (Tone::Clean, words) => (GOOD, words),
+        (Tone::Open, words) => (WARN, words),
+        (Tone::Failed, words) => (BAD, words),
+        (Tone::Neutral, words) => (PLAIN, words),
     }
 }
 

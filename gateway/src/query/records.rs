@@ -6,6 +6,7 @@ use std::io::{self, Write};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
+    /// Aligned columns
     Table,
     /// JSON Lines: one object on each line
     Jsonl,

@@ -11,7 +11,8 @@ object! {
     Row {
         run_id, spec_slug, model, timestamp, status, kind, reviewer, role, group, step, cause, reason,
         reported_by_caller;
-        findings: List<FindingRow<'a>>, subject: Subject<'a>, prose: Prose<'a>, receipt: Receipt<'a>
+        findings: List<FindingRow<'a>>, carried: List<Carried<'a>>, subject: Subject<'a>, prose: Prose<'a>,
+        receipt: Receipt<'a>
     }
 }
 object! {
@@ -20,6 +21,7 @@ object! {
         line, state
     }
 }
+object! { Carried { state } }
 object! { Subject { key, label } }
 object! { Prose { summary, answer } }
 object! { Receipt { millis; usage: Usage<'a> } }
@@ -77,6 +79,11 @@ impl<'a> Row<'a> {
     /// Whether `extrev pending` counts this finding.
     pub fn awaits(&self, finding: &FindingRow) -> bool {
         finding.disposition.is_null() && self.status() == Status::Completed
+    }
+
+    /// How many findings of earlier rounds were still open after this run, which did not repeat them.
+    pub fn still_open(&self) -> usize {
+        self.carried.iter().filter(|earlier| earlier.state.parse() == Some(State::StillOpen)).count()
     }
 
     pub fn undecided(&self) -> usize {

@@ -88,9 +88,10 @@ impl Stats<'_> {
         Disposition::ALL.iter().filter(|disposition| !disposition.dismisses()).map(|real| self.with(*real)).sum()
     }
 
-    /// "quota 2, timeout 1", as a safe line.
-    pub fn causes(&self) -> String {
-        text::line(&Vec::from_iter(self.failures.iter().map(|(cause, n)| format!("{cause} {n}"))).join(", "))
+    /// "Failures of codex: quota 2, timeout 1", as a safe line.
+    pub fn causes(&self) -> Option<String> {
+        let causes = Vec::from_iter(self.failures.iter().map(|(cause, n)| format!("{cause} {n}")));
+        (!causes.is_empty()).then(|| format!("Failures of {}: {}", self.member(), text::line(&causes.join(", "))))
     }
 }
 

@@ -39,6 +39,11 @@ impl<'a> Text<'a> {
     }
 }
 
+/// An object's key. As bytes it is the quickest to read, and half a surrogate pair in it is no error.
+#[derive(serde::Deserialize)]
+#[serde(transparent)]
+pub struct Key<'a>(#[serde(borrow)] pub Cow<'a, [u8]>);
+
 /// What is read from an object or an array. Any other value gives the default.
 pub trait Shape<'a>: Default {
     fn from_object<A: MapAccess<'a>>(object: A) -> Result<Self, A::Error> {
@@ -115,10 +120,10 @@ macro_rules! object {
         impl<'a> $crate::query::stored::Shape<'a> for $name<'a> {
             fn from_object<A: serde::de::MapAccess<'a>>(mut object: A) -> Result<Self, A::Error> {
                 let mut read = Self::default();
-                while let Some(key) = object.next_key::<&serde_json::value::RawValue>()? {
-                    match &*Text::from(key).get() {
-                        $(stringify!($text) => read.$text = object.next_value()?,)+
-                        $($(stringify!($nested) => read.$nested = object.next_value()?,)+)?
+                while let Some($crate::query::stored::Key(key)) = object.next_key()? {
+                    match &*key {
+                        $(key if key == stringify!($text).as_bytes() => read.$text = object.next_value()?,)+
+                        $($(key if key == stringify!($nested).as_bytes() => read.$nested = object.next_value()?,)+)?
                         _ => drop(object.next_value::<serde::de::IgnoredAny>()?),
                     }
                 }
@@ -134,9 +139,3 @@ macro_rules! object {
     };
 }
 pub(super) use object;
-
-impl<'a> From<&'a RawValue> for Text<'a> {
-    fn from(raw: &'a RawValue) -> Self {
-        Self(Some(raw))
-    }
-}

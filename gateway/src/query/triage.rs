@@ -28,7 +28,7 @@ enum Choice {
 pub fn run(history: History, filter: &Filter) -> Result<()> {
     if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
         return Err(Error::usage(
-            "triage needs a terminal; without one, use `extrev findings --disposition none` and `extrev set-disposition`",
+            "triage needs a terminal; use `extrev findings --disposition none` and `extrev set-disposition` instead",
         ));
     }
     super::with_rows(history, |rows| walk(&mut anstream::stdout(), history, rows, filter))?.step("use the terminal")

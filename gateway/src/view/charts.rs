@@ -72,7 +72,8 @@ fn by_member(members: &[Stats]) -> Markup {
             @let middle = (at as f64 + 0.5) * step;
             text.name x="0" y=(px(middle + 4.0)) { (text::brief(&member.member(), 20)) }
             @for (name, n, before) in stacked(names.iter().zip(parts(member))) {
-                rect class=(name) x=(px(left + before as f64 * unit)) width=(px(n as f64 * unit)) y=(px(middle - 7.0)) height="14" {
+                rect class=(name) x=(px(left + before as f64 * unit)) width=(px(n as f64 * unit))
+                    y=(px(middle - 7.0)) height="14" {
                     title { (member.member()) ": " (n) " " (name) }
                 }
             }

@@ -31,23 +31,25 @@ pub fn static_card(located: Located) -> Markup {
 fn content(Located { run, finding: stored }: Located, with_origin: bool) -> Markup {
     let finding = stored.finding();
     let severity = finding.severity.as_str().to_lowercase();
+    let facts = [stored.id.line(), stored.category.line(), stored.recurrence().unwrap_or_default().into()];
+    let is_real = finding.disposition.is_some_and(|value| !value.dismisses());
+    let [found, missing] = [Evidence::Found, Evidence::NotFound].map(|evidence| finding.evidence == Some(evidence));
     html! {
         div.sides {
             div.claim {
                 h3 { span class={ "badge " (severity) } { (severity) } " " (text::line(&finding.title)) }
                 p.about {
-                    @for fact in [stored.id.line(), stored.category.line(), stored.recurrence().unwrap_or_default().into()] {
-                        @if !fact.is_empty() { span { (fact) } }
-                    }
+                    @for fact in facts.iter().filter(|fact| !fact.is_empty()) { span { (fact) } }
                     @if with_origin {
                         span { (run.member()) }
-                        span { a href=(query::link(Page::Run, "id", &run.run_id.get())) { (run.subject().or(run.run_id).line()) ", " (run.when()) } }
+                        @let details = query::link(Page::Run, "id", &run.run_id.get());
+                        span { a href=(details) { (run.subject().or(run.run_id).line()) ", " (run.when()) } }
                     }
                 }
                 p.prose { (text::block(&finding.description)) }
                 @if !stored.disposition.is_null() {
                     p.decision {
-                        span.badge.good[finding.disposition.is_some_and(|value| !value.dismisses())] { (stored.disposition.line()) }
+                        span.badge.good[is_real] { (stored.disposition.line()) }
                         " " (stored.disposition_reason.line())
                     }
                 }
@@ -55,7 +57,7 @@ fn content(Located { run, finding: stored }: Located, with_origin: bool) -> Mark
             figure.quote {
                 figcaption {
                     code { (text::line(&finding.place())) }
-                    span.evidence.good[finding.evidence == Some(Evidence::Found)].bad[finding.evidence == Some(Evidence::NotFound)] { (stored.evidence()) }
+                    span.evidence.good[found].bad[missing] { (stored.evidence()) }
                 }
                 @for (number, line) in numbered(&finding) {
                     div.line { span.number { @if let Some(number) = number { (number) } } code { (line) } }
@@ -83,13 +85,16 @@ fn form(visit: &Visit, Located { run, finding }: Located, place: usize) -> Marku
     // Encoded once more, since a browser changes the line ends in a field.
     let target = Query::default().with("run", run.run_id.get()).with("finding", finding.id.get()).with("place", place);
     html! {
-        form.decide method="post" action=(visit.query.link(visit.page)) aria-label={ "Decide on " (finding.id.line()) } {
+        form.decide method="post" action=(visit.query.link(visit.page))
+            aria-label={ "Decide on " (finding.id.line()) } {
             input type="hidden" name="target" value=(target.encode());
             // Enter in a field presses a form's first button, which must not be one that accepts.
             button disabled hidden {}
-            input name="reason" maxlength="2000" autocomplete="off" placeholder="Reason (optional)" aria-label="Reason (optional)" value=(finding.disposition_reason.line());
+            input name="reason" maxlength="2000" autocomplete="off" placeholder="Reason (optional)"
+                aria-label="Reason (optional)" value=(finding.disposition_reason.line());
             @for &value in Disposition::ALL {
-                button name="value" value=(value) aria-current=[(finding.disposition.parse() == Some(value)).then_some("true")] { (value) }
+                @let is_current = finding.disposition.parse() == Some(value);
+                button name="value" value=(value) aria-current=[is_current.then_some("true")] { (value) }
             }
         }
     }

@@ -67,7 +67,9 @@ pub fn project(workspace: &Workspace) -> String {
 pub fn chrome(workspace: &Workspace, nav: Markup, content: Markup) -> Markup {
     html! {
         a.skip href="#content" { "Skip to the content" }
-        header.top { div { b.brand { "extrev" } span.project { (project(workspace)) } nav aria-label="Main" { (nav) } } }
+        header.top {
+            div { b.brand { "extrev" } span.project { (project(workspace)) } nav aria-label="Main" { (nav) } }
+        }
         main #content tabindex="-1" { (content) }
         footer { "The history is shown as it is stored; " code { "extrev verify" } " checks it. Times are UTC." }
     }
@@ -91,7 +93,8 @@ impl Visit<'_> {
         ];
         let nav = html! {
             @for (key, (page, label, query)) in (1..).zip(tabs) {
-                a href=(query.link(page)) accesskey=(key) aria-current=[(page == self.page).then_some("page")] { (label) }
+                @let current = (page == self.page).then_some("page");
+                a href=(query.link(page)) accesskey=(key) aria-current=[current] { (label) }
             }
         };
         let content = html! { (content) @if !self.notice.is_empty() { p.notice role="status" { (self.notice) } } };

@@ -5,8 +5,9 @@ use super::query::{self, PAGE, Query};
 use super::{charts, finding};
 use crate::error::Result;
 use crate::history::History;
+use crate::query::listing::{self, Tone};
 use crate::query::stats::{self, Stats};
-use crate::query::{Filter, Fit, Row, listing, with_rows};
+use crate::query::{Filter, Fit, Row, with_rows};
 use extrev_policy::finding::Disposition;
 use extrev_policy::record::{Kind, Status};
 use extrev_policy::reviewer::Reviewer;
@@ -23,7 +24,8 @@ pub fn undecided() -> Query {
 pub fn findings(visit: &Visit) -> Result<Markup> {
     filtered(visit, "Findings", |rows, filter| {
         let paging = Paging::new(visit, filter.count_findings(rows), FINDINGS_ON_A_PAGE);
-        html! { h2 { (count(paging.total, "finding")) } (finding::cards(visit, rows, paging.take(filter.findings(rows)))) (paging.links()) }
+        let cards = finding::cards(visit, rows, paging.take(filter.findings(rows)));
+        html! { h2 { (count(paging.total, "finding")) } (cards) (paging.links()) }
     })
 }
 
@@ -85,7 +87,9 @@ fn filter_form(visit: &Visit) -> Markup {
 pub fn run_table<'r, 'a: 'r>(runs: impl Iterator<Item = (&'r Row<'a>, String)>) -> Markup {
     html! {
         div.card.scroll { table {
-            thead { tr { th { "Time" } th { "Subject" } th { "Reviewer" } th { "Result" } th.number { "Took" } th { "Run" } } }
+            thead { tr {
+                th { "Time" } th { "Subject" } th { "Reviewer" } th { "Result" } th.number { "Took" } th { "Run" }
+            } }
             tbody { @for (run, details) in runs { tr {
                 td.quiet { (run.when()) }
                 td.long { (text::brief(&run.subject().get(), 200)) }
@@ -99,9 +103,8 @@ pub fn run_table<'r, 'a: 'r>(runs: impl Iterator<Item = (&'r Row<'a>, String)>) 
 }
 
 pub fn result_badge(run: &Row) -> Markup {
-    let failed = matches!(run.status(), Status::Error | Status::Unparsable);
-    let clean = run.status() == Status::Completed && run.findings.is_empty();
-    html! { span.badge.high[failed].good[clean].medium[run.undecided() > 0] { (listing::result(run)) } }
+    let (tone, words) = listing::result(run);
+    html! { span.badge.high[tone == Tone::Failed].good[tone == Tone::Clean].medium[tone == Tone::Open] { (words) } }
 }
 
 pub fn stats_table(members: &[Stats]) -> Markup {
@@ -113,7 +116,11 @@ pub fn stats_table(members: &[Stats]) -> Markup {
                 tr { @for (_, fit, cell) in &columns { td.number[*fit == Fit::Number] { (cell(member).1) } } }
             } }
         } }
-        p.quiet { "Accepted: of the findings with a decision, those accepted or modified. Evidence: of the quotes that extrev checked, those that it found." }
+        p { @for causes in members.iter().filter_map(Stats::causes) { (causes) br; } }
+        p.quiet {
+            "Accepted: of the findings with a decision, those accepted or modified. "
+            "Evidence: of the quotes that extrev checked, those that it found."
+        }
     }
 }
 

@@ -45,11 +45,13 @@ pub fn tiles(rows: &[Row], members: &[Stats]) -> Markup {
     let (decided, quoted) = (sum(&|of| of.decided()), sum(&|of| of.quoted));
     let tiles = [
         ("Awaiting a decision", u64::to_string(&undecided), format!("{serious} high or blocking")),
-        ("Runs", sum(&|of| of.runs).to_string(), format!("{} not completed", sum(&|of| of.failed()))),
+        ("Runs", rows.len().to_string(), format!("{} not completed", sum(&|of| of.failed()))),
         ("Accepted", percent(sum(&|of| of.accepted()), decided), format!("of {}", count(decided, "decision"))),
         ("Evidence found", percent(sum(&|of| of.found), quoted), format!("of {}", count(quoted, "quote"))),
     ];
     html! {
-        dl.tiles { @for (label, figure, remark) in tiles { div.card { dt { (label) } dd { b { (figure) } " " (remark) } } } }
+        dl.tiles {
+            @for (label, figure, remark) in tiles { div.card { dt { (label) } dd { b { (figure) } " " (remark) } } }
+        }
     }
 }

@@ -47,7 +47,8 @@ pub fn page(visit: &Visit) -> Result<Markup> {
                 @for (row, run) in rows.iter().zip(runs) {
                     h1 { (heading(row)) }
                     @if row.kind() == Kind::Council {
-                        p { a href=(query::link(Page::Council, "group", &row.group.get())) { "Read the whole council →" } }
+                        @let transcript = query::link(Page::Council, "group", &row.group.get());
+                        p { a href=(transcript) { "Read the whole council →" } }
                     }
                     (said(run))
                 }
@@ -67,14 +68,19 @@ pub fn council_page(visit: &Visit) -> Result<Markup> {
         |rows, runs| {
             html! {
                 h1 { "Council: " (rows[0].subject().line()) }
-                @for (row, run) in rows.iter().zip(runs) { (message(row, run, &query::link(Page::Run, "id", &run.run_id))) }
+                @for (row, run) in rows.iter().zip(runs) {
+                    (message(row, run, &query::link(Page::Run, "id", &run.run_id)))
+                }
             }
         },
     )
 }
 
 pub fn heading(row: &Row) -> Markup {
-    html! { (row.subject().or(row.run_id).line()) " " (lists::result_badge(row)) " " small.quiet { (row.member()) ", " (row.when()) } }
+    html! {
+        (row.subject().or(row.run_id).line()) " " (lists::result_badge(row)) " "
+        small.quiet { (row.member()) ", " (row.when()) }
+    }
 }
 
 /// One turn in a council.

@@ -3,7 +3,7 @@
 mod pages;
 mod questions;
 mod served;
-mod triage;
+mod terminal;
 
 use extrev_tests::Project;
 use serde_json::{Value, json};

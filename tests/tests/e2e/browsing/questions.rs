@@ -69,8 +69,11 @@ fn each_filter_picks_its_findings_most_severe_first() {
 }
 
 #[test]
-fn a_failed_run_is_never_shown_as_clean() {
+fn a_run_that_failed_or_left_a_finding_open_is_never_shown_as_clean() {
     sample().extrev(&["list", "--run", "failed"]).exits(0).says("error: quota").never_says("no findings");
+    let carrying = |state| with_runs([json!({"status": "completed", "carried": [{"state": state}]})]).extrev(&["list"]);
+    carrying("still_open").says("none new, 1 open").never_says("no findings");
+    carrying("fixed").says("no findings");
 }
 
 #[test]
@@ -108,7 +111,7 @@ fn stored_text_cannot_drive_a_terminal() {
     let project = with_runs([json!({"run_id": text, "spec_slug": text, "timestamp": text, "reviewer": text,
         "role": text, "cause": text, "findings": [finding]})]);
     for command in ["list", "findings", "stats"] {
-        for (format, lines) in [("table", 2), ("csv", 2), ("jsonl", 1)] {
+        for (format, lines) in [("table", if command == "stats" { 4 } else { 2 }), ("csv", 2), ("jsonl", 1)] {
             let mut coloured = project.extrev_command(&[command, "--format", format]);
             let ran = Ran::from(coloured.env("CLICOLOR_FORCE", "1").output().unwrap());
             ran.exits(0).never_says("\x1b]").never_says("\x07").never_says("\u{9b}").never_says("\u{202e}");
@@ -123,14 +126,14 @@ fn records_with_fields_of_any_type_are_shown() {
     let huge = r#""receipt": {"millis": 18446744073709551615, "usage": {"input_tokens": 18446744073709551615}}"#;
     let runs = [
         r#"{"run_id": 7, "model": null, "status": "completed", "findings": ["x", {"id": 1, "title": ["t"], "severity": "p1"}]}"#,
-        r#"{"run_id": "twice", "run_id": "caf\u00e9", "findings": {"a": 1}, "subject": "s", "receipt": [1], "prose": 2}"#,
+        r#"{"run_id": "twice", "run_id": "caf\u00e9", "findings": {"a": 1}, "subject": "s", "receipt": [1], "\ud800": 2}"#,
         &format!(r#"{{"run_id": "\ud800", "status": "completed", {huge}}}, {{"status": "completed", {huge}}}"#),
         "null",
     ];
     project.write(".extrev/history.json", format!("\u{feff}{{\"reviews\": [\r\n{}]}}", runs.join(",\r\n")));
     project.extrev(&["list"]).exits(0).says("café").says("2 of 2 undecided");
     assert_eq!(column(&project, "findings --severity high", "title"), r#"["t"]"#);
-    project.extrev(&["stats"]).exits(0).says("error 2");
+    project.extrev(&["stats"]).exits(0).says("Failures of codex: error 2");
     project.extrev(&["view", "--export", "out.html"]).exits(0);
 }
 

@@ -1,8 +1,9 @@
-//! `triage`, through a pseudo-terminal.
+//! `triage` and the tables, through a pseudo-terminal.
 
 use super::served::eventually;
-use super::{dispositions, sample, with_repeated_id, with_titles};
+use super::{dispositions, sample, with_repeated_id, with_runs, with_titles};
 use extrev_tests::Project;
+use serde_json::json;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::process::Child;
@@ -14,13 +15,14 @@ const REASON: &str = "goes back) > ";
 struct Terminal {
     keyboard: File,
     unread: Arc<Mutex<Vec<u8>>>,
-    triage: Child,
+    extrev: Child,
 }
 
 impl Terminal {
-    fn open(project: &Project, filters: &[&str]) -> Self {
-        let pty = nix::pty::openpty(None, None).unwrap();
-        let mut command = project.extrev_command(&[&["triage"], filters].concat());
+    fn open(project: &Project, args: &[&str]) -> Self {
+        let size = nix::pty::Winsize { ws_row: 24, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 };
+        let pty = nix::pty::openpty(&size, None).unwrap();
+        let mut command = project.extrev_command(args);
         command.env("NO_COLOR", "1").stdin(pty.slave.try_clone().unwrap()).stdout(pty.slave);
         let (keyboard, unread) = (File::from(pty.master), Arc::<Mutex<Vec<u8>>>::default());
         let (mut screen, seen) = (keyboard.try_clone().unwrap(), unread.clone());
@@ -30,7 +32,7 @@ impl Terminal {
                 seen.lock().unwrap().extend(&chunk[..length]);
             }
         });
-        Self { keyboard, unread, triage: command.spawn().unwrap() }
+        Self { keyboard, unread, extrev: command.spawn().unwrap() }
     }
 
     /// Waits for `text`, types `keys`, and returns what was shown since the last call.
@@ -51,21 +53,21 @@ impl Terminal {
     #[track_caller]
     fn ends_with(mut self, text: &str) {
         self.at(text, "");
-        assert!(self.triage.wait().unwrap().success());
+        assert!(self.extrev.wait().unwrap().success());
     }
 }
 
 impl Drop for Terminal {
     fn drop(&mut self) {
-        let _ = self.triage.kill();
-        let _ = self.triage.wait();
+        let _ = self.extrev.kill();
+        let _ = self.extrev.wait();
     }
 }
 
 #[test]
 fn each_key_records_its_disposition_and_skip_and_quit_record_none() {
     let project = with_titles(["a", "r", "m", "skipped", "d", "u", "quit", "never shown"]);
-    let mut terminal = Terminal::open(&project, &[]);
+    let mut terminal = Terminal::open(&project, &["triage"]);
     terminal.decide("a", "");
     terminal.decide("r", "the café checks it");
     terminal.decide("m", "");
@@ -83,7 +85,7 @@ fn each_key_records_its_disposition_and_skip_and_quit_record_none() {
 #[test]
 fn only_undecided_findings_that_match_are_shown_with_their_evidence() {
     let project = sample();
-    let mut terminal = Terminal::open(&project, &["--severity", "medium"]);
+    let mut terminal = Terminal::open(&project, &["triage", "--severity", "medium"]);
     let shown = terminal.at(MENU, "s");
     for part in ["1 of 1", "Tokens never expire", "src/auth.rs:41", "quote found", "│ let ttl = None;"] {
         assert!(shown.contains(part), "{part} in {shown}");
@@ -94,7 +96,7 @@ fn only_undecided_findings_that_match_are_shown_with_their_evidence() {
 #[test]
 fn a_wrong_key_can_be_taken_back_and_a_pasted_reason_decides_nothing_more() {
     let project = with_titles(["One", "Two"]);
-    let mut terminal = Terminal::open(&project, &[]);
+    let mut terminal = Terminal::open(&project, &["triage"]);
     terminal.at(MENU, "a");
     terminal.at(REASON, "\x04");
     terminal.decide("r", "first line\nand a second line");
@@ -106,11 +108,11 @@ fn a_wrong_key_can_be_taken_back_and_a_pasted_reason_decides_nothing_more() {
 #[test]
 fn a_decision_never_goes_to_another_finding_with_the_same_id() {
     let project = with_repeated_id();
-    let mut terminal = Terminal::open(&project, &[]);
+    let mut terminal = Terminal::open(&project, &["triage"]);
     terminal.at(MENU, "s");
     assert!(terminal.at(MENU, "q").contains("the same run and id"));
     terminal.ends_with("0 decisions");
-    let mut terminal = Terminal::open(&project, &[]);
+    let mut terminal = Terminal::open(&project, &["triage"]);
     terminal.decide("a", "");
     terminal.decide("r", "");
     terminal.decide("d", "");
@@ -121,4 +123,17 @@ fn a_decision_never_goes_to_another_finding_with_the_same_id() {
 #[test]
 fn without_a_terminal_it_names_the_other_way() {
     sample().extrev(&["triage"]).exits(2).says("needs a terminal").says("set-disposition");
+}
+
+#[test]
+fn a_table_fits_a_narrow_terminal_and_keeps_ids_whole() {
+    let (id, long) = ("retry-payouts-20260301T090000Z-dff4", "支払い ".repeat(30));
+    let run = json!({"run_id": id, "timestamp": "2026-03-01T09:00:00Z", "status": "completed", "spec_slug": long,
+        "findings": [{"id": "EXT-001", "title": long, "location": long}]});
+    let project = with_runs([run.clone(), run]);
+    for command in ["list", "findings"] {
+        let shown = Terminal::open(&project, &[command, "-n1"]).at("shows all.", "");
+        let width = |line: &str| line.chars().map(|c| if "支払い".contains(c) { 2 } else { 1 }).sum::<usize>();
+        assert!(shown.contains(id) && shown.lines().all(|line| width(line) <= 80), "{shown}");
+    }
 }
