@@ -3,7 +3,7 @@
 use crate::error::{Context, Error, Result, shown};
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -25,11 +25,13 @@ pub fn read_up_to(file: &File, limit: u64) -> io::Result<Vec<u8>> {
 
 /// `None` if there is no such file. Links are followed: check a repository's path first.
 pub fn read(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
-    let bytes = match path.canonicalize().and_then(|real| read_up_to(&open_regular(&real)?, limit)) {
+    let file = match path.canonicalize().and_then(|real| open_regular(&real)) {
         Err(fault) if fault.kind() == ErrorKind::NotFound => return Ok(None),
-        read => read.at("read", path)?,
+        opened => opened.at("read", path)?,
     };
-    if bytes.len() as u64 > limit {
+    let too_large = file.metadata().at("read", path)?.len() > limit;
+    let bytes = if too_large { Vec::new() } else { read_up_to(&file, limit).at("read", path)? };
+    if too_large || bytes.len() as u64 > limit {
         return Err(Error::usage(format!("{} is larger than the limit of {} MiB", shown(path), limit >> 20)));
     }
     Ok(Some(bytes))
@@ -66,6 +68,8 @@ impl Draft {
         let _ = fs::remove_file(&path);
         let file = OpenOptions::new().write(true).create_new(true).mode(mode).open(&path).at("write", &target)?;
         if let Ok(old) = target.metadata() {
+            // Only root can, and otherwise one `sudo extrev` would take the file from its owner.
+            let _ = std::os::unix::fs::fchown(&file, Some(old.uid()), Some(old.gid()));
             file.set_permissions(old.permissions()).at("keep the mode of", &target)?;
         }
         Ok(Self { target, path, file: BufWriter::with_capacity(256 << 10, file) })
@@ -78,8 +82,17 @@ impl Draft {
 
     pub fn commit(self) -> Result<()> {
         fs::rename(&self.path, &self.target).at("replace", &self.target)?;
-        let folder = self.target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        File::open(folder).and_then(|folder| folder.sync_all()).at("sync", folder)
+        sync_folder_of(&self.target)
+    }
+}
+
+/// Makes a file's name last through a power cut.
+pub fn sync_folder_of(path: &Path) -> Result<()> {
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    match File::open(folder).and_then(|folder| folder.sync_all()) {
+        // Some network and FUSE file systems cannot, and the file is in place all the same.
+        Err(fault) if matches!(fault.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
+        synced => synced.at("sync", folder),
     }
 }
 
@@ -101,7 +114,9 @@ pub fn replace(target: &Path, bytes: impl AsRef<[u8]>, mode: u32) -> Result<()> 
 pub fn lock(path: &Path) -> Result<File> {
     let mut options = File::options();
     options.append(true).create(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
-    hold(options.open(path).at("open the lock", path)?, path)
+    // A lock file that another user made can still be locked.
+    let file = options.open(path).or_else(|fault| open_regular(path).map_err(|_| fault));
+    hold(file.at("open the lock", path)?, path)
 }
 
 /// Takes `flock` on an open file or folder.

@@ -1,5 +1,11 @@
 //! The history file's format. Records stay unparsed until they are needed, and are written back byte for byte.
 
+mod decide;
+mod salvage;
+
+pub use decide::decide;
+pub use salvage::{Salvaged, Sides};
+
 use crate::record::Run;
 use memchr::memmem::Finder;
 use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
@@ -35,6 +41,12 @@ impl Document<'_> {
     pub fn find(&self, run_id: &str) -> Option<(usize, Run)> {
         let mut candidates = mentioning(&self.runs, run_id).map(|(at, raw)| (at, Run::from_stored(raw.get())));
         candidates.find(|(_, run)| run.run_id == run_id)
+    }
+
+    /// Whether a key is repeated outside the records.
+    pub fn is_ambiguous(&self) -> bool {
+        let mut keys = std::collections::HashSet::new();
+        self.others.iter().any(|(key, value)| !keys.insert(key) || crate::json::strict(value.get().as_bytes()).is_err())
     }
 
     /// One record on each line. The chain comes first, so that a truncated file still names what it lost.

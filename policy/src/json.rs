@@ -1,5 +1,9 @@
 //! JSON that reads the same to every parser, and its canonical form.
 
+mod canonical;
+
+pub use canonical::{Object, canonical_with};
+
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::map::Entry;
 use serde_json::{Map, Value};
@@ -10,9 +14,9 @@ pub fn strict(bytes: &[u8]) -> serde_json::Result<Value> {
 }
 
 /// Keys sorted and no spaces, so that reformatting a file does not change its hash.
-pub fn canonical(mut value: Value) -> String {
-    value.sort_all_objects();
-    value.to_string()
+pub fn canonical(value: Value) -> String {
+    let text = value.to_string();
+    canonical_with(&text, &mut |_| ()).map_or(text, |bytes| String::from_utf8_lossy(&bytes).into_owned())
 }
 
 pub struct Strict(pub Value);
@@ -78,5 +82,7 @@ mod tests {
     fn formatting_and_key_order_do_not_change_the_canonical_form() {
         let value = strict(br#"{ "b": [ {"y": null, "x": "\u00e9"} ], "a": -1 }"#).unwrap();
         assert_eq!(canonical(value), r#"{"a":-1,"b":[{"x":"é","y":null}]}"#);
+        let respelled = canonical_with(r#"{"\u0062": [5.0, 1e2, 0.50, "\/\u000a"], "a\"": {}}"#, &mut |_| ());
+        assert_eq!(respelled.unwrap(), br#"{"a\"":{},"b":[5,100,0.5,"/\n"]}"#);
     }
 }

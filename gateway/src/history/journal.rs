@@ -1,17 +1,19 @@
 //! The hashes of the links that this user's extrev wrote to one history, kept outside the repository.
 //!
-//! One line for each link. A hash is written before the history is replaced and gets a `+` after, so a crash between
-//! the two is never taken for tampering. The last one is the chain's head.
+//! A link is announced before the history is replaced and confirmed after, so a crash between the two is never taken
+//! for tampering. The last one is the chain's head. The format is [`chain::journal`]'s.
 
 use crate::error::{Context, Result};
 use crate::{files, user};
 use extrev_policy::history::mentioning;
 use extrev_policy::{chain, hash};
 use serde_json::value::RawValue;
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs::File;
+use std::io::{ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+
+const TAIL_BYTES: usize = 8 << 10;
 
 pub struct Journal {
     pub path: PathBuf,
@@ -26,32 +28,42 @@ impl Journal {
 
     /// Empty if this user has written nothing there.
     pub fn read(&self) -> String {
-        fs::read_to_string(&self.path).unwrap_or_default()
+        self.try_read().unwrap_or_default()
+    }
+
+    /// For `verify`, to which a journal that cannot be read must not look like none.
+    pub(super) fn try_read(&self) -> Result<String> {
+        let bytes = match files::open_regular(&self.path).and_then(|file| files::read_up_to(&file, super::MAX_BYTES)) {
+            Err(fault) if matches!(fault.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Vec::new(),
+            read => read.at("read", &self.path)?,
+        };
+        Ok(String::from_utf8(bytes).unwrap_or_else(|cut| String::from_utf8_lossy(cut.as_bytes()).into_owned()))
     }
 
     /// The last link that reached the history, whose chain is given.
     pub fn head(&self, links: &[&RawValue]) -> String {
-        let journal = self.read();
-        let landed = |line: &&str| line.len() == 64 && mentioning(links, line).next_back().is_some();
-        journal
-            .lines()
-            .rev()
-            .find_map(|line| line.strip_suffix('+').or(Some(line).filter(landed)))
-            .unwrap_or(chain::NONE)
-            .into()
+        let text = self.read();
+        let is_there = |hash: &str| mentioning(links, hash).next_back().is_some();
+        let head = |text| chain::journal::Journal::parse(text).head(is_there);
+        // It is nearly always in the last lines.
+        let tail = &text[text.floor_char_boundary(text.len().saturating_sub(TAIL_BYTES))..];
+        head(&tail[tail.find('\n').unwrap_or(tail.len())..]).or_else(|| head(&text)).unwrap_or(chain::NONE).into()
     }
 
-    pub(super) fn announce(&self, hash: &str) -> Result<()> {
+    pub(super) fn append(&self, lines: &str) -> Result<()> {
+        self.write(lines).map(drop)
+    }
+
+    pub(super) fn append_durably(&self, lines: &str) -> Result<()> {
+        let file = self.write(lines)?;
+        file.sync_data().at("sync", &self.path)?;
+        let is_new = file.metadata().is_ok_and(|found| found.len() == lines.len() as u64);
+        if is_new { files::sync_folder_of(&self.path) } else { Ok(()) }
+    }
+
+    fn write(&self, lines: &str) -> Result<File> {
         files::create_private_folder(self.path.parent().unwrap_or(&self.path))?;
-        self.append(&format!("\n{hash}"))?.sync_data().at("sync", &self.path)
-    }
-
-    pub(super) fn confirm(&self) -> Result<()> {
-        self.append("+").map(drop)
-    }
-
-    fn append(&self, text: &str) -> Result<File> {
         let file = File::options().append(true).create(true).open(&self.path);
-        file.and_then(|mut file| file.write_all(text.as_bytes()).map(|()| file)).at("write", &self.path)
+        file.and_then(|mut file| file.write_all(lines.as_bytes()).map(|()| file)).at("write", &self.path)
     }
 }

@@ -1,25 +1,29 @@
 //! The sole writer of the history. Every change is locked, atomic, synced and chained.
 
+mod commits;
 mod journal;
+mod kept;
 mod new_run;
+mod repair;
+mod verify;
 
 pub use journal::Journal;
 pub use new_run::{NewRun, Place, Recorded};
+pub use repair::Repair;
+pub use verify::Verified;
 
 use crate::error::{Context, Error, Result, shown};
 use crate::files::{self, Draft};
+use crate::random;
 use crate::workspace::Workspace;
-use crate::{random, user};
-use extrev_policy::chain::{self, Anchor, Event, Link, Trusted};
+use extrev_policy::chain::{self, Anchor, Event, Link, StoredRun, Trusted};
 use extrev_policy::finding::Disposition;
-use extrev_policy::history::{Damaged, Document};
-use extrev_policy::record::Run;
+use extrev_policy::history::{self, Damaged, Document};
+use extrev_policy::record::{Run, SubjectNote};
 use extrev_policy::text;
 use serde::Deserialize;
-use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 use std::fs::File;
-use std::path::Path;
 
 const MAX_BYTES: u64 = 2 << 30;
 /// A result that could not go into the history is kept under this name, followed by its run's id.
@@ -30,12 +34,24 @@ pub struct History<'a> {
     pub workspace: &'a Workspace,
 }
 
-/// One change to the runs, and what the chain says of it.
+/// One change to the history.
+#[derive(Default)]
 struct Edit {
-    /// The run that it replaces, or `None` to add one.
-    at: Option<usize>,
-    run: Value,
-    event: Event,
+    /// Each with the place of the run that it replaces, or `None` to add it.
+    runs: Vec<(Option<usize>, Box<RawValue>)>,
+    /// What the chain says of it, and the subject that each event bears on.
+    events: Vec<(Event, Option<SubjectNote>)>,
+}
+
+impl Edit {
+    fn add(&mut self, run: &Run) -> Result<()> {
+        let raw = to_raw_value(run).step("encode the run")?;
+        let subject = run.subject.as_ref().map(|subject| subject.key.clone()).unwrap_or_default();
+        let event = Event::Run { run_id: run.run_id.clone(), subject, digest: StoredRun::read(raw.get()).digest };
+        self.runs.push((None, raw));
+        self.events.push((event, run.subject.clone()));
+        Ok(())
+    }
 }
 
 impl<'a> History<'a> {
@@ -68,7 +84,8 @@ impl<'a> History<'a> {
     /// The earlier runs on a subject that this user's extrev wrote.
     pub fn trusted(&self, key: &str) -> Result<Trusted> {
         let journal = self.journal()?.read();
-        let bytes = if journal.is_empty() { None } else { self.read()? };
+        let is_known = memchr::memmem::find(journal.as_bytes(), chain::journal::tag(key).as_bytes()).is_some();
+        let bytes = if is_known { self.read()? } else { None };
         Ok(Trusted::on_subject(&self.parse(bytes.as_deref())?, &Anchor::Journal(&journal), key))
     }
 
@@ -88,10 +105,8 @@ impl<'a> History<'a> {
                 }
                 run.run_id = fresh_id();
             }
-            let (run_id, subject) =
-                (run.run_id.clone(), run.subject.as_ref().map(|s| s.key.clone()).unwrap_or_default());
-            let run = serde_json::to_value(&run).step("encode the run")?;
-            Ok(Edit { at: None, event: Event::Run { run_id, subject, digest: chain::digest(run.clone()) }, run })
+            let mut edit = Edit::default();
+            edit.add(&run).map(|()| edit)
         });
         let mut warnings =
             Vec::from_iter(raw.and_then(|raw| self.save_artifacts(&run, &raw).err()).map(|fault| fault.message));
@@ -118,20 +133,17 @@ impl<'a> History<'a> {
         }
         let reason = text::brief(reason, 2000);
         self.change(|document| {
-            let (at, _) = document.find(run_id).ok_or_else(|| no_run(run_id))?;
-            let mut run: Value = serde_json::from_str(document.runs[at].get()).step("read the run")?;
-            let findings = run.get_mut("findings").and_then(Value::as_array_mut).into_iter().flatten();
-            // Correctless's script can repeat an id. One decision goes to one finding: the first without any.
-            let named =
-                findings.filter(|stored| stored["id"] == finding).min_by_key(|stored| !stored["disposition"].is_null());
+            let (at, run) = document.find(run_id).ok_or_else(|| no_run(run_id))?;
+            let stored = document.runs[at].get();
             let unknown = || Error::no(format!("run {} has no finding {}", text::line(run_id), text::line(finding)));
-            let stored = named.and_then(Value::as_object_mut).ok_or_else(unknown)?;
-            stored.insert("disposition".into(), value.as_str().into());
-            stored.shift_remove("disposition_reason");
-            stored.extend((!reason.is_empty()).then(|| ("disposition_reason".into(), reason.clone().into())));
+            let decided = history::decide(stored, finding, value.as_str(), &reason).ok_or_else(unknown)?;
+            let overwritten = chain::overwritten(&document.chain, stored, finding).map(|event| (event, None));
             let event =
                 Event::Disposition { run_id: run_id.into(), finding: finding.into(), value, reason, at: timestamp() };
-            Ok(Edit { at: Some(at), run, event })
+            Ok(Edit {
+                runs: vec![(Some(at), RawValue::from_string(decided).step("encode the run")?)],
+                events: overwritten.into_iter().chain([(event, run.subject)]).collect(),
+            })
         })
     }
 
@@ -145,27 +157,36 @@ impl<'a> History<'a> {
     fn change(&self, edit: impl FnOnce(&Document) -> Result<Edit>) -> Result<Option<String>> {
         let _lock = self.lock()?;
         let bytes = self.read()?;
-        let mut document = self.parse(bytes.as_deref())?;
-        let Edit { at, run, event } = edit(&document)?;
-        let run = to_raw_value(&run).step("encode the run")?;
-        match at {
-            Some(at) => document.runs[at] = &run,
-            None => document.runs.push(&run),
-        }
-        self.commit(document, event)
+        let document = self.parse(bytes.as_deref())?;
+        let edit = edit(&document)?;
+        self.commit(document, edit)
     }
 
-    /// Chains an event and replaces the file. The caller holds the lock.
-    fn commit(&self, document: Document, event: Event) -> Result<Option<String>> {
+    /// Chains the events and replaces the file. The caller holds the lock.
+    fn commit(&self, document: Document, Edit { runs, events }: Edit) -> Result<Option<String>> {
         let last = document.chain.last().and_then(|link| serde_json::from_str::<Link>(link.get()).ok());
-        let (journal, prev) = (self.journal()?, last.map_or(chain::NONE.into(), |link| link.hash));
-        let link = Link::new(event, &prev, &journal.head(&document.chain));
-        let raw: Box<RawValue> = to_raw_value(&link).step("encode the link")?;
+        let journal = self.journal()?;
+        let (mut prev, mut head) = (last.map_or(chain::NONE.into(), |link| link.hash), journal.head(&document.chain));
+        let (mut links, mut announcement, mut confirmation) = (Vec::new(), String::new(), String::new());
+        for (event, subject) in events {
+            let link = Link::new(event, &prev, &head);
+            announcement += &chain::journal::announcement(&link, subject.as_ref());
+            confirmation += &chain::journal::confirmation(&link);
+            links.push(to_raw_value(&link).step("encode the link")?);
+            (prev, head) = (link.hash.clone(), link.hash);
+        }
         let mut document = document;
-        document.chain.push(&raw);
+        document.chain.extend(links.iter().map(Box::as_ref));
+        for (at, run) in &runs {
+            match at {
+                Some(at) => document.runs[*at] = run,
+                None => document.runs.push(run),
+            }
+        }
         let mut draft = Draft::of(self.workspace.history_file()?, 0o666)?;
+        // Not on the shared pool, whose threads may all be waiting for this lock.
         let (filled, announced) = std::thread::scope(|scope| {
-            let announced = scope.spawn(|| journal.announce(&link.hash));
+            let announced = scope.spawn(|| journal.append_durably(&announcement));
             (
                 draft.fill(|file| document.write(file)),
                 announced.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
@@ -174,7 +195,7 @@ impl<'a> History<'a> {
         filled?;
         draft.commit()?;
         let unanchored = |fault| format!("{fault}; `extrev verify` will not know this record for yours");
-        Ok(announced.and_then(|()| journal.confirm()).err().map(unanchored))
+        Ok(announced.and_then(|()| journal.append(&confirmation)).err().map(unanchored))
     }
 
     fn save_artifacts(&self, run: &Run, raw: &[u8]) -> Result<()> {
@@ -183,21 +204,6 @@ impl<'a> History<'a> {
         files::create(&folder.join(format!("external-review-{}.json", run.run_id)), raw)?;
         let findings = serde_json::to_vec(&run.findings).step("encode the findings")?;
         files::create(&folder.join(format!("external-review-findings-{}.json", run.run_id)), findings)
-    }
-
-    /// Tries three places, since what stopped the history may be a full disk or a read-only checkout.
-    fn keep_aside(&self, run: &Run) -> Option<std::path::PathBuf> {
-        let bytes = serde_json::to_vec_pretty(run).ok()?;
-        let artifacts =
-            self.workspace.artifacts_folder().ok().filter(|folder| self.workspace.create_folder(folder).is_ok());
-        let mut folders = artifacts
-            .map(Path::to_owned)
-            .into_iter()
-            .chain([user::state_folder().join("unrecorded"), std::env::temp_dir()]);
-        folders.find_map(|folder| {
-            let path = folder.join(format!("{KEPT_PREFIX}{}.json", run.run_id));
-            files::replace(&path, &bytes, 0o600).ok().map(|()| path)
-        })
     }
 }
 

@@ -1,11 +1,21 @@
 //! The hash chain over runs and dispositions, and which of its records can be relied on.
 
+mod fault;
+pub mod journal;
+mod sign_off;
+mod stored;
 mod trust;
+mod verify;
 
+pub use fault::{Commits, Fault, Harm};
+pub use sign_off::SignOff;
+pub(crate) use stored::spelled;
+pub use stored::{StoredLink, StoredRun, overwritten};
 pub use trust::{Anchor, Trusted};
+pub use verify::{Basis, Report, verify};
 
 use crate::finding::Disposition;
-use crate::{hash, json};
+use crate::text;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -29,6 +39,57 @@ pub enum Event {
         reason: String,
         at: String,
     },
+    /// A kept result that `repair` took in, and that the writer cannot vouch for.
+    Adopted {
+        run_id: String,
+        digest: String,
+    },
+    /// The next link replaced a disposition that no link stood for. `fault` is that fault's id.
+    Overwritten {
+        run_id: String,
+        finding: String,
+        fault: String,
+    },
+    /// `original` is the SHA-256 of the damaged file, and `joins` the last links of the sides of a conflict.
+    Repaired {
+        damage: String,
+        original: String,
+        joins: Vec<String>,
+        at: String,
+    },
+    /// The user chose to go on in spite of the faults with these ids.
+    Accepted {
+        faults: Vec<String>,
+        reason: String,
+        at: String,
+    },
+}
+
+impl Event {
+    /// Empty for an event that is about no one run.
+    pub fn run_id(&self) -> &str {
+        match self {
+            Self::Run { run_id, .. }
+            | Self::Adopted { run_id, .. }
+            | Self::Disposition { run_id, .. }
+            | Self::Overwritten { run_id, .. } => run_id,
+            Self::Repaired { .. } | Self::Accepted { .. } => "",
+        }
+    }
+
+    /// What to call it, apart from its run. Empty for the run itself.
+    pub fn part(&self) -> String {
+        match self {
+            Self::Run { .. } | Self::Adopted { .. } => String::new(),
+            Self::Disposition { finding, .. } | Self::Overwritten { finding, .. } => disposition_of(finding),
+            Self::Repaired { at, .. } => format!("the repair of {}", text::brief(at, 40)),
+            Self::Accepted { at, .. } => format!("the acceptance of {}", text::brief(at, 40)),
+        }
+    }
+}
+
+fn disposition_of(finding: &str) -> String {
+    format!("the disposition of {}", text::brief(finding, 80))
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -53,23 +114,16 @@ impl Link {
 
     /// `None` if the stored link is malformed or does not match its hash.
     pub fn read(stored: &str) -> Option<Self> {
-        serde_json::from_str(stored).ok().filter(|link: &Self| link.hash == link.computed_hash())
+        StoredLink::read(stored).intact().cloned()
     }
 
     /// SHA-256 of the link's canonical JSON without `hash`.
     pub fn computed_hash(&self) -> String {
-        let mut link = serde_json::to_value(self).expect("a link is plain data");
-        link.as_object_mut().and_then(|link| link.remove("hash"));
-        hash::of(json::canonical(link))
+        StoredLink::read(&serde_json::to_string(self).expect("a link is plain data")).computed_hash
     }
 }
 
 /// SHA-256 of a run's canonical JSON without its findings' `disposition` and `disposition_reason`.
-pub fn digest(mut run: Value) -> String {
-    let findings = run.get_mut("findings").and_then(Value::as_array_mut).into_iter().flatten();
-    for finding in findings.filter_map(Value::as_object_mut) {
-        finding.remove("disposition");
-        finding.remove("disposition_reason");
-    }
-    hash::of(json::canonical(run))
+pub fn digest(run: Value) -> String {
+    StoredRun::read(&run.to_string()).digest
 }

@@ -1,11 +1,12 @@
 //! Picks out the runs and dispositions that one writer vouches for. Anyone can commit a well-formed chain.
 
-use super::{Event, Link, digest};
+use super::journal::{self, Journal};
+use super::{Event, Link, StoredRun};
 use crate::finding::Finding;
 use crate::history::{Document, mentioning};
-use crate::json;
 use crate::record::Run;
-use std::collections::{HashMap, HashSet};
+use serde_json::value::RawValue;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// Open findings are carried from run to run, so only dismissals are lost with runs older than this.
 const ROUNDS: usize = 100;
@@ -31,9 +32,14 @@ impl Anchor<'_> {
     }
 
     pub fn vouches_for(&self, link: &Link) -> bool {
+        self.own().contains_key(link.hash.as_str())
+    }
+
+    /// Each link's place in the journal, which nobody can reorder from the repository. Without one, all are equal.
+    pub(super) fn own(&self) -> HashMap<&str, usize> {
         match self {
-            Self::Journal(journal) => memchr::memmem::rfind(journal.as_bytes(), link.hash.as_bytes()).is_some(),
-            Self::Links(own) => own.contains(&link.hash),
+            Self::Journal(journal) => Journal::parse(journal).places(),
+            Self::Links(own) => own.iter().map(|hash| (hash.as_str(), 0)).collect(),
         }
     }
 }
@@ -42,51 +48,82 @@ impl Anchor<'_> {
 #[derive(Default)]
 pub struct Trusted {
     pub runs: Vec<Run>,
-    /// Runs that the writer recorded and that have since been edited or removed.
+    /// Runs that the writer recorded and that have since been edited or removed, or have lost a disposition.
     pub altered: Vec<String>,
 }
 
 impl Trusted {
     pub fn on_subject(document: &Document, anchor: &Anchor, key: &str) -> Self {
-        let links = mentioning(&document.chain, key).rev().filter_map(|(_, raw)| Link::read(raw.get()));
-        let mut trusted = Self::default();
-        let recorded = links.filter(|link| anchor.vouches_for(link)).filter_map(|link| match link.event {
-            Event::Run { run_id, subject, digest } if subject == key => Some((run_id, digest)),
+        let (journal, own) = match anchor {
+            Anchor::Journal(text) => {
+                let journal = Journal::parse(text);
+                let own = journal.places();
+                (journal, own)
+            }
+            Anchor::Links(_) => (Journal::default(), anchor.own()),
+        };
+        let mut found = HashSet::new();
+        let mut admit = |stored: &str| {
+            let link = Link::read(stored)?;
+            let (&hash, &place) = own.get_key_value(link.hash.as_str())?;
+            found.insert(hash).then_some((place, link.event))
+        };
+        let links = mentioning(&document.chain, key).rev().filter_map(|(at, raw)| match admit(raw.get())? {
+            (place, Event::Run { run_id, subject, digest }) if subject == key => Some((place, at, run_id, digest)),
             _ => None,
         });
-        for (run_id, expected) in recorded.take(ROUNDS) {
-            let intact = |stored: &&str| json::strict(stored.as_bytes()).is_ok_and(|run| digest(run) == expected);
-            let candidates = document.runs.iter().rev().map(|raw| raw.get());
-            let finder = memchr::memmem::Finder::new(&run_id);
-            match candidates.filter(|stored| finder.find(stored.as_bytes()).is_some()).find(intact) {
-                Some(stored) => trusted.runs.push(Run::from_stored(stored)),
-                None => trusted.altered.push(run_id),
+        let mut recorded: Vec<_> = links.take(ROUNDS).collect();
+        recorded.sort();
+
+        let mut trusted = Self::default();
+        // Runs lie in the order of their links, so each search goes on from the last.
+        let mut from = document.runs.len();
+        for (_, _, run_id, digest) in recorded.iter().rev() {
+            let intact = |(_, raw): &(usize, &RawValue)| StoredRun::read(raw.get()).digest == *digest;
+            let among = |runs| mentioning(runs, run_id).rfind(intact);
+            match among(&document.runs[..from]).or_else(|| among(&document.runs)) {
+                Some((at, raw)) => {
+                    from = at;
+                    trusted.runs.push(Run::from_stored(raw.get()));
+                }
+                None => trusted.altered.push(run_id.clone()),
             }
         }
         trusted.runs.reverse();
-        if trusted.runs.iter().all(|run| run.findings.is_empty() && run.carried.is_empty()) {
-            return trusted;
-        }
-        let mut decisions = HashMap::new();
-        for (_, raw) in mentioning(&document.chain, "disposition") {
-            if let Ok(link) = serde_json::from_str::<Link>(raw.get())
-                && let Event::Disposition { run_id, finding, .. } = &link.event
+
+        let loaded: HashSet<_> = trusted.runs.iter().map(|run| run.run_id.clone()).collect();
+        let carried = trusted.runs.iter().flat_map(|run| &run.carried).map(|carried| carried.run_id.clone());
+        let older: HashSet<_> = carried.filter(|run_id| !loaded.contains(run_id)).collect();
+        let first = recorded.iter().map(|(_, at, ..)| *at).min().unwrap_or(document.chain.len());
+        let mut decisions = BTreeMap::new();
+        for (at, raw) in mentioning(&document.chain[if older.is_empty() { first } else { 0 }..], "disposition") {
+            let wanted = |link: Link| [&loaded, &older].iter().any(|ids| ids.contains(link.event.run_id()));
+            if serde_json::from_str(raw.get()).is_ok_and(wanted)
+                && let Some((place, Event::Disposition { run_id, finding, value, reason, .. })) = admit(raw.get())
             {
-                decisions.entry((run_id.clone(), finding.clone())).or_insert_with(Vec::new).push(link);
+                decisions.insert((place, at), ((run_id, finding), (Some(value), reason)));
             }
         }
+        let latest: HashMap<_, _> = decisions.into_values().collect();
         let decide = |run_id: &str, finding: &mut Finding| {
-            let mut links = decisions.get(&(run_id.to_owned(), finding.id.clone())).into_iter().flatten();
-            let last = links.rfind(|link| link.hash == link.computed_hash() && anchor.vouches_for(link));
-            (finding.disposition, finding.disposition_reason) = match last.map(|link| &link.event) {
-                Some(Event::Disposition { value, reason, .. }) => (Some(*value), reason.clone()),
-                _ => (None, String::new()),
-            };
+            let decision = latest.get(&(run_id.to_owned(), finding.id.clone()));
+            (finding.disposition, finding.disposition_reason) = decision.cloned().unwrap_or_default();
         };
         for run in &mut trusted.runs {
             run.findings.iter_mut().for_each(|finding| decide(&run.run_id, finding));
             run.carried.iter_mut().for_each(|carried| decide(&carried.run_id, &mut carried.finding));
         }
+
+        // A run that was removed together with its link is known only to the journal.
+        let subject = journal::tag(key);
+        let entries = || journal.entries.iter().rev().filter(|entry| entry.subject == subject && entry.confirmed);
+        // Fewer than were loaded, since a merge can leave the file in another order than the journal.
+        let runs = entries().filter(|entry| entry.part.is_empty()).take(ROUNDS / 2);
+        let dispositions = entries().filter(|entry| !entry.part.is_empty() && loaded.contains(entry.run_id));
+        let lost = runs.chain(dispositions).filter(|entry| !found.contains(entry.hash));
+        trusted.altered.extend(lost.map(|entry| entry.run_id.to_owned()));
+        let mut said: HashSet<_> = journal.accepted.values().map(|run_id| run_id.to_string()).collect();
+        trusted.altered.retain(|run_id| said.insert(run_id.clone()));
         trusted
     }
 }
