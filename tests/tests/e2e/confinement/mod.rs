@@ -6,6 +6,7 @@ mod installs;
 mod lifetime;
 mod limits;
 mod machines;
+mod own_git;
 mod real_codex;
 mod running;
 mod targets;
