@@ -8,6 +8,7 @@ use extrev_policy::secrets::{KnownValues, secret_name};
 use extrev_policy::{text, visibility};
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{self, Path, PathBuf};
 
 #[derive(Clone, Debug)]
@@ -47,9 +48,12 @@ impl Document {
 fn read_file(reader: Reader, path: &Path, noun: &str) -> Result<(String, Vec<u8>)> {
     let Reader { workspace, rules, only_visible } = reader;
     let step = format!("read the {noun}");
+    let refuse = |why: &str| Err(Error::usage(format!("the {noun} {} {why}", shown(path))));
+    if path.metadata().is_ok_and(|found| found.file_type().is_fifo()) {
+        return refuse("is a pipe; name a file, or name - and send it to standard input");
+    }
     let real = path.canonicalize().at(&step, path)?;
     let inside = workspace.relative(&real);
-    let refuse = |why: &str| Err(Error::usage(format!("the {noun} {} {why}", shown(path))));
     let linked = workspace.link_on_the_way(&path::absolute(path).at(&step, path)?).is_some();
     if linked || only_visible {
         let inventory = Inventory::take(workspace, &Version::WorkTree, rules, &mut KnownValues::default())?;

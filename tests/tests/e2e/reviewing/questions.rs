@@ -35,6 +35,19 @@ fn a_plan_its_focus_and_its_evidence_are_fenced_inputs() {
 }
 
 #[test]
+fn a_subject_is_read_from_standard_input_and_not_from_another_pipe() {
+    let project = project();
+    probe(&project, "cat");
+    let piped = |name: &str| {
+        let script = format!("echo Piped | \"$0\" review --with codex --spec {name}");
+        Ran::from(project.command("sh").args(["-c", &script]).arg(extrev_tests::extrev::binary()).output().unwrap())
+    };
+    piped("/dev/stdin").exits(2).says("is a pipe");
+    piped("-").exits(0);
+    assert_eq!(input(&probed(&project), "spec"), "Piped\n");
+}
+
+#[test]
 fn a_users_role_is_listed_checked_and_sent() {
     let project = project();
     project.write_home(".config/extrev/roles/speed.md", "\u{feff}Concentrate on speed.\r\n");
