@@ -260,12 +260,15 @@ impl<'a> Gate<'a> {
 
     /// Controls go first, or they could split a secret that removing them would then join.
     fn redact(&mut self, field: &str, count: bool) -> String {
-        let mut plain = text::without_controls(field, true);
+        let mut uncounted = Tally::default();
+        let tally = if count { &mut self.redacted } else { &mut uncounted };
+        // Removing an unfinished escape sequence takes the next letter too, which may be a secret's first.
+        let field = if field.contains('\x1b') { self.redactor.redact_str(field, tally) } else { field.into() };
+        let mut plain = text::without_controls(&field, true);
         if !self.prefix.is_empty() && plain.contains(self.prefix) {
             plain = plain.replace(self.prefix, "").into();
         }
-        let mut uncounted = Tally::default();
-        self.redactor.redact_str(&plain, if count { &mut self.redacted } else { &mut uncounted }).into_owned()
+        self.redactor.redact_str(&plain, tally).into_owned()
     }
 
     fn bounded(&mut self, mut field: String, limit: usize) -> String {

@@ -51,6 +51,14 @@ fn an_answer_that_cannot_be_read_is_never_clean() {
 }
 
 #[test]
+fn an_unfinished_escape_sequence_does_not_carry_a_secret_past_the_gate() {
+    let project = project();
+    project.write(".env", "API_TOKEN=zq81vk30dj57wm24xp\n");
+    finds(&project, [finding("LOW", "Seen \x1b[zq81vk30dj57wm24xp")]);
+    project.review("codex", &[]).exits(0).says("Seen").never_says("81vk30dj57wm24xp");
+}
+
+#[test]
 fn a_quote_is_found_at_its_true_line_or_marked_and_kept() {
     let project = project();
     let outside = project.write_home("private", "outside-content\n");
