@@ -3,6 +3,7 @@
 use super::progress::Delivery;
 use crate::error::{Error, Exit, Result};
 use crate::jobs::{self, Answer};
+use crate::report;
 use crate::run::{self, FollowUp, Outcome, Reach, Request, Selection};
 use crate::subject::{Choice, Scope, Source};
 use crate::workspace::Workspace;
@@ -200,11 +201,10 @@ fn source(choice: &Choice) -> Option<&Source> {
 
 impl Threshold {
     fn exit(self, outcome: &Outcome) -> Exit {
-        let mut subjects = outcome.runs.iter().flat_map(|recorded| &recorded.run().subject);
         match self.fail_on {
             _ if self.advisory => Exit::Done,
             _ if !outcome.succeeded() => Exit::NoReview,
-            Some(_) if subjects.any(|subject| !subject.self_hidden.is_empty()) => Exit::NoReview,
+            Some(_) if !report::gaps(outcome).is_empty() => Exit::NoReview,
             Some(level) if outcome.ledger.open().any(|entry| entry.finding.severity >= level) => Exit::No,
             _ => Exit::Done,
         }

@@ -241,3 +241,12 @@ fn a_torn_line_in_the_journal_costs_no_other_job() {
     let second = start(&project, &REVIEW);
     until("both jobs are completed", || [&first, &second].iter().all(|id| job(&project, id)["state"] == "completed"));
 }
+
+#[test]
+fn a_finding_that_the_gate_dropped_keeps_a_job_from_passing_its_threshold() {
+    let project = Project::with_spec();
+    project.fake_answer(&answer([json!({"severity": "BLOCKING"}), finding("LOW", "A typo")]));
+    let id = start(&project, &[&REVIEW[..], &["--fail-on", "high"]].concat());
+    project.extrev(&["jobs", "wait", &id]).exits(3).says("--fail-on cannot pass");
+    assert_eq!(job(&project, &id)["state"], "failed");
+}
