@@ -45,10 +45,13 @@ impl SignOff {
             }
             runs.extend(trusted.into_iter().filter(is_on_content));
         }
-        let completed = || runs.iter().filter(|run| run.status == Status::Completed);
+        let completed = || runs.iter().filter(|run| !failed(run));
         let mut objections = Vec::from_iter((!report.faults.is_empty()).then(|| "the history has faults".to_owned()));
         if completed().next().is_none() {
             objections.push(match runs.last() {
+                Some(run) if run.losses.invalid > 0 => {
+                    format!("part of the answer in run {} was dropped as invalid; review again", run.run_id)
+                }
                 Some(run) => format!("run {} on this content did not complete", run.run_id),
                 None if report.anchored => "no review of exactly this content is under the head".into(),
                 None => "there is no head on this machine, so no record counts; pass --head".into(),
@@ -67,9 +70,13 @@ impl SignOff {
     }
 }
 
+/// A finding that was dropped as invalid may have been a blocker.
+fn failed(run: &Run) -> bool {
+    run.status != Status::Completed || run.losses.invalid > 0
+}
+
 /// Failed members of a panel, unless they answered another time or a whole later round did.
 fn missing_members(runs: &[Run]) -> impl Iterator<Item = String> {
-    let failed = |run: &Run| run.status != Status::Completed;
     let spoils = move |other: &Run, run: &Run| !run.group.is_empty() && other.group == run.group && failed(other);
     let whole = runs.iter().rposition(|run| !failed(run) && !runs.iter().any(|other| spoils(other, run)));
     let since = runs[whole.map_or(0, |at| at + 1)..].iter().filter(move |run| spoils(run, run));

@@ -61,6 +61,9 @@ fn a_failed_run_or_panel_member_is_no_review() {
     project.fake_codex("exit 1");
     project.review("codex", &[]).exits(3);
     ask(&project, &[]).exits(1).says("did not complete");
+    project.fake_answer(&answer([finding("LOW", "Typo"), json!({"severity": "BLOCKING"})]));
+    project.review("codex", &[]).exits(0);
+    ask(&project, &[]).exits(1).says("dropped as invalid");
 
     project.fake_answer(&answer([]));
     project.write_program("claude", "#!/bin/sh\nexit 1\n");
