@@ -164,7 +164,8 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
         let asked = request.reuse.then(|| stage.request_hash(seat, &question))?;
         let same =
             |run: &&Run| run.status == Status::Completed && run.receipt.as_ref().is_some_and(|r| r.request == asked);
-        earlier.runs.iter().rfind(same)
+        // A later round may have closed what that run found, or the gate may have dropped some of it.
+        earlier.runs.iter().rfind(same).filter(|run| outcome.ledger.is_current(run) && run.losses.invalid == 0)
     };
     let reused: Vec<_> = seats.iter().map(|seat| seat.as_ref().ok().and_then(reusable)).collect();
     let asked: Vec<_> =
