@@ -3,6 +3,7 @@
 pub mod bare;
 pub mod clis;
 pub mod extrev;
+pub mod large_history;
 pub mod project;
 pub mod vendor;
 
