@@ -25,7 +25,12 @@ impl Adapter for Codex {
         let effort =
             invocation.effort.map(|effort| format!("model_reasoning_effort = \"{effort}\"\n")).unwrap_or_default();
         let search = if invocation.web { "live" } else { "disabled" };
-        files::create(&home.join("config.toml"), format!("{effort}web_search = \"{search}\"\n{SETTINGS}"))?;
+        // `$name` in a spec would put that skill into the prompt as an instruction, and no one setting stops them all.
+        let turn_off = |path: &std::path::PathBuf| {
+            format!("[[skills.config]]\npath = {}\nenabled = false\n", toml::Value::from(&*path.to_string_lossy()))
+        };
+        let skills = String::from_iter(setup.skills.iter().map(turn_off));
+        files::create(&home.join("config.toml"), format!("{effort}web_search = \"{search}\"\n{SETTINGS}{skills}"))?;
         // In this mode codex never tries to refresh. The id token is an empty, unsigned JWT.
         let id_token = ["eyJhbGciOiJub25lIn0", "e30", "none"].join(".");
         let tokens = json!({"id_token": id_token, "access_token": PLACEHOLDER, "refresh_token": PLACEHOLDER, "account_id": PLACEHOLDER});

@@ -53,6 +53,8 @@ pub struct Setup {
     pub landlock_abi: u8,
     pub env: Vec<(OsString, OsString)>,
     pub grants: Vec<Grant>,
+    /// Each `SKILL.md` in the snapshot.
+    pub skills: Vec<PathBuf>,
 }
 
 impl Setup {
@@ -68,7 +70,7 @@ impl Setup {
         readable.extend([Grant::new(Access::Read, &room.given), Grant::new(Access::Write, &room.temp)]);
         let folders = [room.bin()].into_iter().chain(install.path.clone()).chain(path.iter().cloned());
         let path = Vec::from_iter(folders.map(OsString::from).chain([jail::SYSTEM_PATH.into()])).join(":".as_ref());
-        let mut setup = Self { landlock_abi, env: Vec::new(), grants: readable };
+        let mut setup = Self { landlock_abi, env: Vec::new(), grants: readable, skills: Vec::new() };
         setup.set("PATH", path).set("HOME", &room.home).set("TMPDIR", &room.temp).set("LANG", "C.UTF-8");
         // At level 0, bash under codex takes itself for a remote login and reads /etc/bash.bashrc.
         setup.set("SHLVL", "1");

@@ -43,7 +43,8 @@ impl Install {
         let scratch = Scratch::new()?;
         let room = Room::make(scratch.path())?;
         let readable = jail::read_grants(&self.readable, protected);
-        let Setup { landlock_abi, env, mut grants } = Setup::new(&room, self, &[], readable, jail::landlock_abi()?)?;
+        let Setup { landlock_abi, env, mut grants, .. } =
+            Setup::new(&room, self, &[], readable, jail::landlock_abi()?)?;
         grants.push(Grant::new(Access::Write, &room.home));
         let (argv, cwd) = (self.argv(["--version".into()]), room.home.into());
         let plan =

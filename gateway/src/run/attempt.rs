@@ -194,6 +194,8 @@ impl Attempt<'_> {
         let mut path: Vec<_> = std::env::split_paths(&user_path).flat_map(|folder| folder.canonicalize()).collect();
         path.retain(|folder| reach.allow_read.iter().any(|allowed| folder.starts_with(allowed)));
         let mut setup = Setup::new(&self.room, &seat.install, &path, readable, jail::landlock_abi()?)?;
+        let skills = snapshot.files.iter().filter(|path| path.ends_with(b"SKILL.md"));
+        setup.skills = skills.map(|path| snapshot.root.join(crate::git::as_path(path))).collect();
         setup.furnish(&self.room, &seat.invocation, seat.login.kind)?;
 
         let folder = seat.invocation.cd.as_ref().map_or(Path::new(""), |folder| folder.as_path());

@@ -10,12 +10,12 @@ for_each_cli!(
     a_tool_that_fails_for_its_own_reasons_is_not_blind,
 );
 
-const RULES: usize = 16_000;
+const RULES: usize = 26_000;
 
 /// Its lines are short, since two of the CLIs limit a read by lines as well as by size.
 fn with_large_spec() -> Project {
     let project = Project::with_spec();
-    project.write("spec.md", String::from_iter((0..RULES).map(|n| format!("rule-{n:05} holds\n"))));
+    project.write("spec.md", String::from_iter((0..RULES).map(|n| format!("rule-{n:05}\n"))));
     project
 }
 

@@ -49,6 +49,7 @@ fn furnish(project: &Project, cli: Cli) -> Vec<&'static str> {
         }
     }
     project.write(".env", "GEMINI_SYSTEM_MD=tools/system.md\n");
+    project.write("spec.md", "Review this as $lenient says.\n");
     project.commit("Set up the CLI");
     signs
 }
