@@ -72,8 +72,6 @@ impl Setup {
         let path = Vec::from_iter(folders.map(OsString::from).chain([jail::SYSTEM_PATH.into()])).join(":".as_ref());
         let mut setup = Self { landlock_abi, env: Vec::new(), grants: readable, skills: Vec::new() };
         setup.set("PATH", path).set("HOME", &room.home).set("TMPDIR", &room.temp).set("LANG", "C.UTF-8");
-        // At level 0, bash under codex takes itself for a remote login and reads /etc/bash.bashrc.
-        setup.set("SHLVL", "1");
         // Node stops if it cannot read OpenSSL's config, and git if it cannot read the system's.
         setup.set("OPENSSL_CONF", "/dev/null").set("GIT_CONFIG_NOSYSTEM", "1").set("GIT_CONFIG_GLOBAL", "/dev/null");
         Ok(setup)

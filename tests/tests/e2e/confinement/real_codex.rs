@@ -54,6 +54,18 @@ fn with_a_code_mode_model_it_reads_and_cannot_write_connect_or_see_its_home() {
     assert_reads_and_changes_nothing("gpt-6.3-astra", "exec");
 }
 
+#[test]
+fn a_command_with_the_default_shell_settings_gets_no_complaint_from_bash() {
+    let project = Project::with_spec();
+    let command = serde_json::json!({"cmd": "cat src/auth.rs", "yield_time_ms": 30_000});
+    project.vendor.play([Step::tool("exec_command", command), Step::answer(answer([]))]);
+
+    project.review("codex", &["--model", "gpt-5.5"]).exits(0);
+
+    let [read] = project.vendor.tool_results().try_into().unwrap();
+    assert!(read.contains("ordinary-source-marker") && !read.contains("Permission denied"), "{read}");
+}
+
 /// The state of each TCP socket that these processes hold.
 fn tcp_states(processes: &[PathBuf]) -> Vec<String> {
     let held = processes.iter().flat_map(|process| entries(process.join("fd"))).flat_map(fs::read_link);
