@@ -31,6 +31,7 @@ fn a_bad_finding_is_dropped_and_the_rest_is_kept() {
     let project = project();
     finds(&project, [finding("LOW", "Kept"), finding("catastrophic", "Lost")]);
     project.review("codex", &[]).exits(0).says("Kept").says("1 dropped as invalid").says("--fail-on cannot pass");
+    project.review("codex", &["--fail-on", "high"]).exits(3);
 }
 
 #[test]

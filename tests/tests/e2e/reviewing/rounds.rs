@@ -73,6 +73,17 @@ fn an_answer_is_reused_only_while_nothing_has_changed() {
 }
 
 #[test]
+fn reuse_does_not_pass_content_whose_fix_was_undone() {
+    let project = project();
+    let (_, fingerprint) = first_round(&project, "BLOCKING");
+    calls_fixed(&project, &fingerprint);
+    project.write("src/auth.rs", "// mended\n");
+    project.review("codex", &GATE).exits(0);
+    project.git(&["checkout", "src"]);
+    project.review("codex", &["--reuse", "--fail-on", "high"]).exits(1);
+}
+
+#[test]
 fn a_history_that_arrived_in_a_commit_gives_no_reuse_and_no_dismissal() {
     let (theirs, mine) = (project(), project());
     let (first, _) = first_round(&theirs, "HIGH");
