@@ -1,6 +1,6 @@
 //! A long history, as Correctless's script or this user's extrev would have left it. 10,000 runs are about 16 MB.
 
-use super::Project;
+use crate::Project;
 use extrev::history::History;
 use extrev::workspace::Workspace;
 use extrev_policy::chain::{self, Event, Link, journal};

@@ -2,8 +2,6 @@
 
 mod edits;
 mod faults;
-#[path = "../../../src/large_history.rs"]
-mod large_history;
 mod moved_by_git;
 mod repair;
 mod sign_off;
@@ -12,7 +10,7 @@ mod writer;
 
 use extrev_tests::Project;
 use extrev_tests::extrev::{Ran, answer, finding};
-use large_history::journal_file;
+use extrev_tests::large_history::{self, journal_file};
 use serde_json::{Value, json};
 use std::fs;
 
