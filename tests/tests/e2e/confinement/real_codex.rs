@@ -82,7 +82,7 @@ fn no_port_listens_while_the_broker_lends_the_credential() {
     let project = Project::with_spec();
     project.vendor.play([Step::Fail(Fault::Stall)]);
     let mut review = start(&mut project.extrev_command(&REVIEW));
-    project.vendor.wait_for_model_requests(1);
+    wait_for("a request to the model", || project.vendor.model_requests().pop());
 
     // The table is read in pieces while other tests change it, so one reading can miss a row.
     let shows = |processes: &[PathBuf], state: &str| {

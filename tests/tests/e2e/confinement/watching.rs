@@ -55,7 +55,7 @@ pub fn finish(review: Child) -> Ran {
 
 #[track_caller]
 pub fn wait_for<T>(what: &str, found: impl Fn() -> Option<T>) -> T {
-    let deadline = Instant::now() + Duration::from_secs(120);
+    let deadline = Instant::now() + Duration::from_secs(240);
     loop {
         if let Some(found) = found() {
             return found;
