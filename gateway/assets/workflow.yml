@@ -48,7 +48,8 @@ jobs:
 @SECRETS@
         run: |
           code=0
-          extrev review --base "$BASE" --with @WITH@ --fail-on high --format sarif >"$RUNNER_TEMP/extrev.sarif" || code=$?
+          # With --quality, the change's own config cannot pick the model that judges it.
+          extrev review --base "$BASE" --with @WITH@ --quality strong --fail-on high --format sarif >"$RUNNER_TEMP/extrev.sarif" || code=$?
           # Uploading the result of a review that did not take place would close the open alerts.
           if [ "$code" -le 1 ]; then echo "reviewed=true" >>"$GITHUB_OUTPUT"; else cat "$RUNNER_TEMP/extrev.sarif"; fi
           exit "$code"

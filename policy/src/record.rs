@@ -101,6 +101,9 @@ pub struct Run {
     /// Shared by the runs of one panel or council.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub group: String,
+    /// Every member of its panel, so that one who was never recorded is missed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub panel: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
     /// extrev's own words on why the run is not `completed`.

@@ -119,6 +119,11 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
     let blank = Run {
         kind: question.kind,
         group: if members.len() > 1 { random::hex::<6>() } else { String::new() },
+        panel: members
+            .iter()
+            .filter(|_| members.len() > 1)
+            .map(|member| member.describe(Run::default()).member())
+            .collect(),
         continues: conversation.as_ref().map(|earlier| earlier.label.clone()).unwrap_or_default(),
         ..subject.as_ref().map_or_else(|_| unread(), Subject::blank_run)
     };

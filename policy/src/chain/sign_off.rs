@@ -81,7 +81,11 @@ fn missing_members(runs: &[Run]) -> impl Iterator<Item = String> {
     let whole = runs.iter().rposition(|run| !failed(run) && !runs.iter().any(|other| spoils(other, run)));
     let since = runs[whole.map_or(0, |at| at + 1)..].iter().filter(move |run| spoils(run, run));
     let missing = since.filter(move |run| runs.iter().all(|other| failed(other) || other.member() != run.member()));
-    missing.map(|run| format!("the panel's member {} did not complete in run {}", run.member(), run.run_id))
+    let expected = runs.last().into_iter().flat_map(|run| &run.panel);
+    let unrecorded = expected.filter(move |member| runs.iter().all(|run| run.member() != **member));
+    let missing =
+        missing.map(|run| format!("the panel's member {} did not complete in run {}", run.member(), run.run_id));
+    missing.chain(unrecorded.map(|member| format!("the panel ended before its member {member} was recorded")))
 }
 
 /// Or resetting a branch would be a way to lose a blocker and ask again.

@@ -101,3 +101,18 @@ fn a_change_passes_under_any_name_unless_it_hides_a_file() {
     project.extrev(&["review", "--diff", "--with", "codex"]).exits(0);
     project.extrev(&["verify", "--diff"]).exits(1).says("from its own review");
 }
+
+#[test]
+fn a_panel_that_was_killed_before_its_last_member_answered_does_not_pass() {
+    let project = Project::with_spec();
+    project.fake_codex("grep -q 'Concentrate on the tests' && sleep 300\necho '{\"findings\":[]}' > \"$out\"");
+    let mut panel =
+        project.extrev_command(&["review", "--spec", "spec.md", "--with", "codex", "--role", "security,tests"]);
+    let mut panel = panel.stdout(std::process::Stdio::null()).spawn().unwrap();
+    while project.runs().is_empty() {
+        assert!(panel.try_wait().unwrap().is_none());
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    panel.kill().and_then(|()| panel.wait()).unwrap();
+    ask(&project, &[]).exits(1).says("before its member codex/tests was recorded");
+}
