@@ -30,6 +30,7 @@ pub fn check(input: &[u8]) -> bool {
 
 fn assert_confined(invocation: &Invocation) {
     assert!(!invocation.web, "only a flag may allow the web");
+    assert_eq!(invocation.resume, None);
     assert!((1..=300).contains(&invocation.timeout.as_secs()));
     let mut folders = invocation.cd.iter().flat_map(|folder| folder.as_path().components());
     assert!(folders.all(|part| matches!(part, Component::Normal(_) | Component::CurDir)), "{:?}", invocation.cd);

@@ -1,8 +1,9 @@
 //! A history that can be read is written back with the same records, and nothing in it vouches for itself.
 
 use super::assert_plain;
-use extrev_policy::chain::{Anchor, Link, Trusted};
+use extrev_policy::chain::{self, Anchor, Basis, StoredLink, StoredRun, Trusted};
 use extrev_policy::history::{Document, Pending};
+use extrev_policy::json;
 use extrev_policy::record::Run;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -34,9 +35,8 @@ pub fn check(input: &[u8]) -> bool {
         let key = run.subject.unwrap_or_default().key;
         assert!(Trusted::on_subject(&document, &Anchor::Journal(""), &key).runs.is_empty());
     }
-    for link in document.chain.iter().filter_map(|stored| Link::read(stored.get())) {
-        assert_eq!(link.hash, link.computed_hash());
-    }
+    document.runs.iter().for_each(|stored| canonical_form(stored.get()));
+    verification(&document);
     true
 }
 
@@ -44,4 +44,37 @@ fn write(document: &Document) -> Vec<u8> {
     let mut written = Vec::new();
     document.write(&mut written).unwrap();
     written
+}
+
+/// The one-pass writer agrees with a sorted tree, so two records that differ never share a hash.
+fn canonical_form(stored: &str) {
+    let (canonical, tree) = (json::canonical_with(stored, &mut |_| ()), json::strict(stored.as_bytes()));
+    assert_eq!(canonical.is_ok(), tree.is_ok());
+    if let (Ok(canonical), Ok(mut tree)) = (canonical, tree)
+        && !has_float(&tree)
+    {
+        tree.sort_all_objects();
+        assert_eq!(String::from_utf8(canonical).unwrap(), tree.to_string());
+    }
+}
+
+fn has_float(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_float),
+        Value::Object(fields) => fields.values().any(has_float),
+        scalar => scalar.is_f64(),
+    }
+}
+
+fn verification(document: &Document) {
+    let links = Vec::from_iter(document.chain.iter().map(|stored| StoredLink::read(stored.get())));
+    let runs = Vec::from_iter(document.runs.iter().map(|stored| StoredRun::read(stored.get())));
+    let head = links.last().and_then(StoredLink::intact).map_or("0", |link| &link.hash);
+    for basis in [Basis::Journal(""), Basis::Head(head)] {
+        let report = chain::verify(&links, &runs, basis, Vec::new());
+        let faults = Vec::from_iter(report.faults.iter().chain(&report.accepted).map(ToString::to_string));
+        faults.iter().chain(&report.notes).chain(&report.head).for_each(|line| assert_plain(line, ""));
+        assert!(!faults.is_empty() || links.iter().all(|link| link.intact().is_some()), "an edited link passed");
+        assert!(report.anchored || report.unvouched + report.unchained == runs.len());
+    }
 }
