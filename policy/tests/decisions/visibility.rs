@@ -1,0 +1,16 @@
+use extrev_policy::visibility::{self, Patterns, Visibility};
+
+#[test]
+fn an_archive_is_known_by_its_start() {
+    assert!([&b"\x1f\x8b\x08\0"[..], b"PK\x03\x04a", b"BZh91AY&SYa"].into_iter().all(visibility::is_archive));
+    assert!(![&b""[..], b"PKG-INFO", b"BZh is a word", b"abcd1AY&SY"].into_iter().any(visibility::is_archive));
+}
+
+#[test]
+fn the_users_and_an_enclosing_projects_patterns_hide_too() {
+    let patterns = |pattern| Patterns::new("hide", [pattern]).unwrap();
+    let enclosing = vec![(b"apps/".to_vec(), patterns("*.sql"))];
+    let rules = Visibility { user: patterns("*.csv"), enclosing, ..Visibility::default() };
+    let hidden = ["a.csv", "apps/web/a.sql", "a.sql"].map(|path| rules.withheld(path.as_bytes()).is_some());
+    assert_eq!(hidden, [true, true, false]);
+}
