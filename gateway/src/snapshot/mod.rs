@@ -19,6 +19,7 @@ use inventory::Entry;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -50,7 +51,10 @@ enum Copied {
         redacted: Tally,
     },
     /// Links are made last, so that nothing is ever written through one.
-    Link(Vec<u8>),
+    Link {
+        to: Vec<u8>,
+        redacted: Tally,
+    },
     LeftOut(&'static str),
     Gone,
 }
@@ -89,20 +93,19 @@ impl Snapshot {
 
         let (mut files, mut hashes, mut redacted_files) = (Vec::new(), Vec::new(), Vec::new());
         for (path, copied) in copies {
-            match copied {
-                Copied::File { hash, redacted } => {
-                    hashes.push(hash);
-                    redacted_files.extend((!redacted.0.is_empty()).then(|| (path.clone(), redacted)));
+            let (hash, redacted) = match copied {
+                Copied::File { hash, redacted } => (hash, redacted),
+                Copied::Link { to, redacted } if symlink(as_path(&to), root.join(as_path(path))).is_ok() => {
+                    (hash::raw([b"link to ", &to[..]].concat()), redacted)
                 }
-                Copied::Link(to) if std::os::unix::fs::symlink(as_path(&to), root.join(as_path(path))).is_ok() => {
-                    hashes.push(hash::raw([b"link to ", &to[..]].concat()));
-                }
-                Copied::Link(_) | Copied::Gone => continue,
+                Copied::Link { .. } | Copied::Gone => continue,
                 Copied::LeftOut(why) => {
                     hidden.push((path.clone(), why));
                     continue;
                 }
-            }
+            };
+            hashes.push(hash);
+            redacted_files.extend((!redacted.0.is_empty()).then(|| (path.clone(), redacted)));
             files.push(path.clone());
         }
         hidden.sort();
@@ -174,9 +177,13 @@ impl Copier<'_> {
 
     fn write(&self, target: &Folder, path: &[u8], content: &Content) -> Result<Copied> {
         interrupt::check()?;
+        let mut redacted = Tally::default();
         let (bytes, executable) = match content {
             Content::File { bytes, executable } => (bytes, *executable),
-            Content::Link(to) => return Ok(Copied::Link(to.clone())),
+            Content::Link(to) => {
+                let to = self.redactor.redact(to, &mut redacted).into_owned();
+                return Ok(Copied::Link { to, redacted });
+            }
         };
         if visibility::is_archive(bytes) && !self.shown.iter().any(|shown| shown == path) {
             return Ok(Copied::LeftOut(visibility::ARCHIVE));
@@ -184,7 +191,6 @@ impl Copier<'_> {
         if self.total.fetch_add(bytes.len() as u64, Ordering::Relaxed) > MAX_TOTAL_BYTES {
             return Err(Error::usage(format!("the project's visible files exceed 4 GiB; {NARROW}")));
         }
-        let mut redacted = Tally::default();
         let clean = self.redactor.redact_file(bytes, &mut redacted);
         match target.create(split(path).1, &clean, executable) {
             // git's index can still name a file where a folder now stands.
