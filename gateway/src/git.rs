@@ -1,6 +1,8 @@
 //! extrev's own calls to the user's `git`. A repository's config can name programs, so git runs confined: it may
 //! read, and may not write, connect or start a process.
 
+mod pointer;
+
 use crate::error::{Context, Error, Result};
 use crate::jail::{self, Ending};
 use extrev_policy::jail_plan::{Access, Grant, JailPlan, Profile};
@@ -38,6 +40,7 @@ pub fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 impl Git {
     pub fn new(tree: &Path) -> Result<Self> {
+        pointer::check(tree)?;
         let mut found = which::which_all_global("git").into_iter().flatten();
         let program = found.find(|program| program.canonicalize().is_ok_and(|real| !real.starts_with(tree)));
         let program = program.ok_or_else(|| Error::failed(Cause::Snapshot, "git is not on PATH; install it"))?;

@@ -1,0 +1,58 @@
+//! A `.git` that came with an archive can name another repository, whose files would then be sent as deletions.
+
+use super::as_path;
+use crate::error::{Error, Result, shown};
+use crate::files;
+use extrev_policy::record::Cause;
+use std::path::{Path, PathBuf};
+
+/// Refuses a work tree whose `.git` leads to a repository that does not name it in turn.
+pub fn check(tree: &Path) -> Result<()> {
+    if tree.join(".git").symlink_metadata().is_err() || is_own(tree) == Some(true) {
+        return Ok(());
+    }
+    let message = format!(
+        "{} leads to no repository that names this folder as its work tree. If you made it yourself, run \
+         `git worktree repair` in a moved worktree, or `git config core.worktree \"$PWD\"` after --separate-git-dir",
+        shown(tree.join(".git"))
+    );
+    Err(Error::failed(Cause::Snapshot, message))
+}
+
+fn is_own(tree: &Path) -> Option<bool> {
+    let (tree, entry) = (tree.canonicalize().ok()?, tree.join(".git"));
+    let own = if entry.is_dir() {
+        entry.canonicalize().ok()?
+    } else {
+        resolve(&tree, read(&entry)?.strip_prefix(b"gitdir: ")?)?
+    };
+    if own.join("commondir").symlink_metadata().is_ok() {
+        // A linked worktree. Only a folder that the shared repository itself holds can vouch for it.
+        let common = resolve(&own, &read(&own.join("commondir"))?)?;
+        return Some(
+            own.parent()? == common.join("worktrees")
+                && resolve(&own, &read(&own.join("gitdir"))?)? == tree.join(".git"),
+        );
+    }
+    let names_the_tree = |config: Vec<u8>| {
+        String::from_utf8_lossy(&config).lines().filter_map(|line| line.split_once('=')).any(|(key, value)| {
+            key.trim() == "worktree" && resolve(&own, value.trim().trim_matches('"').as_bytes()).as_ref() == Some(&tree)
+        })
+    };
+    Some(
+        own.starts_with(&tree)
+            || ["config", "config.worktree"].iter().filter_map(|name| read(&own.join(name))).any(names_the_tree),
+    )
+}
+
+fn read(file: &Path) -> Option<Vec<u8>> {
+    files::read(file, 1 << 20).ok()?
+}
+
+/// As git reads such a path: line ends are dropped, and spaces are not.
+fn resolve(from: &Path, mut path: &[u8]) -> Option<PathBuf> {
+    while let [rest @ .., b'\n' | b'\r'] = path {
+        path = rest;
+    }
+    from.join(as_path(path)).canonicalize().ok()
+}
