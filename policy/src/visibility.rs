@@ -11,6 +11,7 @@ pub const IGNORED: &str = "ignored by git";
 pub const GIT: &str = "git's own folder";
 pub const RECORDS: &str = "extrev's records";
 pub const CONFIG: &str = "hidden by the project's config";
+pub const ENCLOSING: &str = "hidden by an enclosing project's config";
 pub const ENCRYPTED: &str = "encrypted in git";
 pub const ARCHIVE: &str = "compressed, so it cannot be redacted";
 pub const SUBMODULE: &str = "submodule";
@@ -77,20 +78,22 @@ impl Visibility {
         if self.shown.iter().any(|shown| shown == path) {
             return None;
         }
-        let hides = |(folder, patterns): &(Vec<u8>, Patterns)| {
-            path.strip_prefix(&folder[..]).is_some_and(|path| patterns.matches(path))
-        };
         let record = is_record(path) || self.records.iter().any(|records| is_within(path, records));
         // Showing a folder opens what is ignored in it, and not the keys that lie there.
         let reason = secrets::secret_name(path).or(record.then_some(RECORDS));
         let reason = reason.or(self.encrypted.contains(path).then_some(ENCRYPTED));
-        reason.or_else(|| {
-            let reason = hides(&self.project).then_some(CONFIG);
-            let reason =
-                reason.or(self.enclosing.iter().any(hides).then_some("hidden by an enclosing project's config"));
-            let reason = reason.or(self.user.matches(path).then_some("hidden by your config"));
-            reason.filter(|_| !self.is_shown(path))
-        })
+        reason.or_else(|| self.by_config(path))
+    }
+
+    /// Which config hides a file, if one does.
+    pub fn by_config(&self, path: &[u8]) -> Option<&'static str> {
+        let hides = |(folder, patterns): &(Vec<u8>, Patterns)| {
+            path.strip_prefix(&folder[..]).is_some_and(|path| patterns.matches(path))
+        };
+        let reason = hides(&self.project).then_some(CONFIG);
+        let reason = reason.or(self.enclosing.iter().any(hides).then_some(ENCLOSING));
+        let reason = reason.or(self.user.matches(path).then_some("hidden by your config"));
+        reason.filter(|_| !self.is_shown(path))
     }
 
     pub fn is_shown(&self, path: &[u8]) -> bool {

@@ -1,16 +1,22 @@
 //! The form that Correctless's `/creview-spec` reads, and that any agent is given.
 
-use super::{Report, receipt};
+use super::{Report, notes, receipt};
 use crate::history::Place;
 use crate::random;
 use extrev_policy::fence::Fence;
-use extrev_policy::record::{Run, Status};
+use extrev_policy::record::{Cause, Run, Status};
 use extrev_policy::text;
 use std::fmt::Write;
+use std::mem;
 
 pub(super) fn render(report: &Report) -> String {
     let skipped = report.runs().all(|run| run.status == Status::Skipped);
-    let status = match report.failure() {
+    let (mut prose, mut failure) = (report.prose(), report.failure());
+    // Such a reason can name files or quote git, and outside the fence that would pass for extrev's own words.
+    if let Some(why) = failure.as_mut().filter(|_| report.runs().any(|run| run.cause == Some(Cause::Snapshot))) {
+        prose.push(("reason".into(), mem::replace(why, "the project could not be read; the reason is below".into())));
+    }
+    let status = match failure {
         Some(why) => format!("{} ({why})", if skipped { "skipped" } else { "error" }),
         None => format!("ran. {}", Vec::from_iter(report.runs().map(cost)).join("; ")),
     };
@@ -23,8 +29,12 @@ pub(super) fn render(report: &Report) -> String {
         }
         out.extend(receipt::line(run).map(|line| format!("external-review receipt: {line}\n")));
     }
-    out.extend(report.notes.iter().map(|note| format!("external-review note: {note}\n")));
-    let prose = report.prose();
+    let (files, mut notes) = (notes::on_files(report.outcome), notes::on_runs(report.outcome));
+    if !files.is_empty() {
+        notes.insert(0, format!("not reviewed in full: {}, named below", text::count(files.len(), "file")));
+        prose.push(("changed files".into(), files.join("\n")));
+    }
+    out.extend(notes.iter().map(|note| format!("external-review note: {note}\n")));
     if report.runs().any(|run| run.status == Status::Completed) || !prose.is_empty() || !report.items.is_empty() {
         let mut fence = Fence::open(random::nonce());
         for item in &report.items {

@@ -126,7 +126,7 @@ impl<'a> Report<'a> {
             }
         }
         items.sort_by_key(Item::rank);
-        Self { outcome, items, notes: notes::all(outcome) }
+        Self { outcome, items, notes: [notes::on_files(outcome), notes::on_runs(outcome)].concat() }
     }
 
     fn runs(&self) -> impl Iterator<Item = &'a Run> + use<'a> {

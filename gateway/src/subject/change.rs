@@ -2,14 +2,14 @@
 
 use super::range::{self, Scope};
 use super::versions::{self, Changed};
-use super::{Reader, binary, self_hidden};
+use super::{Reader, binary, masked, self_hidden};
 use crate::error::{Error, Result};
 use crate::git::{Git, as_path};
 use crate::snapshot::content::Content;
 use crate::snapshot::{Pinned, Version};
 use extrev_policy::record::SubjectNote;
-use extrev_policy::secrets::{KnownValues, is_env_file};
-use extrev_policy::visibility::{self, is_within};
+use extrev_policy::secrets::{KnownValues, is_env_file, may_hold_code};
+use extrev_policy::visibility::{self, Visibility, is_within};
 use extrev_policy::{hash, text};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -17,6 +17,7 @@ use std::collections::BTreeMap;
 pub struct Change {
     pub note: SubjectNote,
     pub(super) name: String,
+    pub(super) label: String,
     pub(super) version: Version,
     /// The reviewed files as they were. What they became is pinned for the snapshot.
     pub(super) before: Pinned,
@@ -28,6 +29,9 @@ impl Change {
             return Err(Error::usage("this folder is not in a git repository, so it has no changes to review"));
         }
         let git = Git::new(&reader.workspace.tree)?;
+        if let (true, Scope::Commit(revision) | Scope::Base(Some(revision))) = (reader.only_visible, scope) {
+            range::refuse_unreachable(&git, revision)?;
+        }
         let (range, files) = versions::changed(&git, scope)?;
         let touches = |name| files.iter().any(|file| as_path(&file.path).ends_with(name));
         let attributes_changed = touches(".gitattributes");
@@ -49,7 +53,7 @@ impl Change {
             }
             let why = match (withheld, old, new) {
                 // Records change with every run, and are no part of anyone's work.
-                (Some(visibility::RECORDS), ..) if !is_tracked || is_named_as_a_record(&path) => continue,
+                (Some(visibility::RECORDS), ..) if is_a_record(&path, is_tracked, reader.rules) => continue,
                 (Some(why), ..) | (_, Err(why), _) | (.., Err(why)) => why,
                 (_, Ok(old), Ok(new)) if new.iter().chain(&old).take(1).any(|f| binary::is_binary(f.bytes())) => {
                     "binary"
@@ -60,13 +64,14 @@ impl Change {
                     continue;
                 }
             };
-            // No rule asks for these to be withheld, and each could be code that the change keeps from its review.
+            // Each of these could be code that the change keeps from its review, unless a config asks for that.
             let evades = match withheld {
-                Some(why) => why == visibility::RECORDS,
+                Some(why) => why == visibility::RECORDS || may_hold_code(&path),
                 None => why != versions::NESTED && !binary::is_media(&path),
             };
-            self_hidden.extend((evades && !deleted).then(|| path.clone()));
-            left_out.insert(path, why);
+            let allowed = reader.rules.by_config(&path).filter(|_| evades);
+            self_hidden.extend((evades && !deleted && allowed.is_none()).then(|| path.clone()));
+            left_out.insert(path, allowed.unwrap_or(why));
         }
         let mut by_new_rule = self_hidden::by_config(reader, &git, &range.base, &left_out)?;
         let encrypted = left_out.iter().filter(|(_, why)| attributes_changed && **why == visibility::ENCRYPTED);
@@ -75,6 +80,7 @@ impl Change {
             by_new_rule.extend(self_hidden::by_gitignore(&before, &after, &ignored, reader.rules));
         }
         left_out.extend(by_new_rule.iter().map(|path| (path.clone(), "withheld by a rule that this change adds")));
+        self_hidden.extend(masked::find(reader, &range.version, &before, &after, known)?);
         let note = SubjectNote {
             key: format!("change:{}", range.name),
             label: format!("{} ({})", range.label, text::count(before.len(), "file")),
@@ -86,12 +92,21 @@ impl Change {
             self_hidden: self_hidden.iter().chain(&by_new_rule).map(|path| text::path(path)).collect(),
             file: String::new(),
         };
-        Ok((Self { note, name: range.name, version: range.version, before }, after))
+        Ok((Self { note, name: range.name, label: range.label, version: range.version, before }, after))
     }
 }
 
-fn is_named_as_a_record(path: &[u8]) -> bool {
-    [".json", ".flock", ".gitignore"].iter().any(|ending| path.ends_with(ending.as_bytes()))
+/// Whether extrev wrote a file that lies among its records, as far as the name tells.
+fn is_a_record(path: &[u8], is_tracked: bool, rules: &Visibility) -> bool {
+    let (stem, ending) = memchr::memrchr(b'.', path).map_or((path, &[][..]), |dot| path.split_at(dot));
+    let is_companion = matches!(ending, b".flock" | b".lock" | b".extrev-draft") || ending.starts_with(b".damaged-");
+    let path = if is_companion { stem } else { path };
+    let (file, name) = (as_path(path), as_path(path).file_name().unwrap_or_default().as_encoded_bytes());
+    // The temp folder and the like hold files of any name, where a CI job has put them in the checkout.
+    let is_loose = !is_tracked && !file.iter().any(|folder| folder == ".extrev");
+    [".extrev/history.json", ".extrev/.gitignore"].iter().any(|record| file.ends_with(record))
+        || (name.starts_with(b"external-review-") && name.ends_with(b".json"))
+        || rules.records.iter().any(|records| path == records || (is_loose && is_within(path, records)))
 }
 
 /// The same for one change whether it is uncommitted, staged or committed. No withheld content goes into it.

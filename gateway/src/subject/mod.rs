@@ -5,6 +5,7 @@ mod change;
 mod diff;
 mod document;
 mod hunks;
+mod masked;
 mod range;
 mod renames;
 mod self_hidden;
@@ -17,7 +18,7 @@ pub use range::Scope;
 use crate::error::{Error, Result};
 use crate::git::Git;
 use crate::snapshot::content::{self, Content};
-use crate::snapshot::{Pinned, Version};
+use crate::snapshot::{Pinned, Version, listing};
 use crate::workspace::Workspace;
 use extrev_policy::record::{Kind, SubjectNote};
 use extrev_policy::secrets::{KnownValues, Redactor, Tally};
@@ -133,9 +134,11 @@ impl Subject {
 
     /// Why there is nothing to review, if so. That is never a pass.
     pub fn emptiness(&self) -> Option<String> {
-        let Body::Change(_) = &self.body else { return None };
-        let why = if self.note.left_out.is_empty() { "nothing changed" } else { "every changed file is left out" };
-        (self.note.files_reviewed == 0).then(|| format!("{why} in {}", self.note.label))
+        let Body::Change(change) = &self.body else { return None };
+        (self.note.files_reviewed == 0).then(|| match self.note.left_out.len() {
+            0 => format!("nothing changed in {}", change.label),
+            n => format!("only {} changed in {}, which extrev leaves out", text::count(n, "file"), change.label),
+        })
     }
 
     pub fn render(&self, redactor: &Redactor, redacted: &mut Tally) -> Result<Rendered> {
@@ -157,7 +160,12 @@ impl Subject {
         let (commit, found) = match &self.body {
             _ if !reader.workspace.is_repository => {
                 let read = |name: &str| Some((name.into(), content::read(tree, name.as_bytes()).ok()??));
-                (String::new(), names.filter_map(read).collect())
+                let mut found: Vec<(Vec<u8>, _)> = names.filter_map(read).collect();
+                if !found.is_empty() {
+                    let listed = listing::in_plain_folder(tree)?.files;
+                    found.retain(|(name, _)| listed.contains(name) || reader.rules.is_shown(name));
+                }
+                (String::new(), found)
             }
             Body::Change(_) => {
                 (self.note.commit.clone(), range::files_at(&Git::new(tree)?, &self.note.base, &Vec::from_iter(names))?)

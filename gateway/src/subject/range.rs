@@ -65,6 +65,19 @@ fn known(git: &Git, revision: &str) -> Result<String> {
     git.commit(revision)?.ok_or_else(unknown)
 }
 
+/// A stash can hold ignored files, and a dropped commit whatever it was dropped for.
+pub fn refuse_unreachable(git: &Git, revision: &str) -> Result<()> {
+    let Some(commit) = git.commit(revision)? else { return Ok(()) };
+    let named = ["--ignore-missing", "--not", "HEAD", "--branches", "--tags", "--remotes", "--"];
+    if git.run(&[&["rev-list", "--max-count=1", &commit], &named[..]].concat())?.is_empty() {
+        return Ok(());
+    }
+    let revision = text::line(revision);
+    Err(Error::usage(format!(
+        "{revision:?} is on no branch or tag, so it may hold hidden files; name a commit that is"
+    )))
+}
+
 /// Read from the commit itself: at the edge of a shallow clone, `REV^` would make it look like the first.
 fn parent(git: &Git, commit: &str) -> Result<String> {
     let object = String::from_utf8_lossy(&git.run(&["cat-file", "commit", commit])?).into_owned();

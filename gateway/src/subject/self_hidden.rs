@@ -1,25 +1,37 @@
 //! Finds files that a change keeps from its own review, by adding the rule that withholds them.
 
 use super::{Reader, range};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::{Git, as_path};
 use crate::snapshot::Pinned;
+use crate::workspace::Workspace;
 use extrev_policy::config::Config;
-use extrev_policy::visibility::{self, Visibility};
+use extrev_policy::visibility::{self, Patterns, Visibility};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use std::collections::BTreeMap;
 
-/// Changed files that the project's rules withhold now and did not at the base.
+/// Changed files that a project's rules withhold now and did not at the base.
 pub fn by_config(reader: Reader, git: &Git, base: &str, left_out: &BTreeMap<Vec<u8>, &str>) -> Result<Vec<Vec<u8>>> {
-    let withheld = || left_out.iter().filter(|(_, why)| **why == visibility::CONFIG).map(|(path, _)| path);
-    // A config outside the repository is the user's own, and no change can have added to it.
-    let config = reader.workspace.relative(reader.workspace.config_file()?);
-    let Some(config) = config.filter(|_| withheld().next().is_some()) else { return Ok(Vec::new()) };
-    let stored = range::files_at(git, base, &[&String::from_utf8_lossy(&config)])?;
-    let patterns = stored.first().and_then(|(_, content)| Config::parse(content.bytes()).ok()?.hide().ok());
-    let earlier =
-        Visibility { project: (reader.rules.project.0.clone(), patterns.unwrap_or_default()), ..reader.rules.clone() };
-    Ok(withheld().filter(|path| earlier.withheld(path).is_none()).cloned().collect())
+    let withheld = left_out.iter().filter(|(_, why)| [visibility::CONFIG, visibility::ENCLOSING].contains(why));
+    let withheld = Vec::from_iter(withheld.map(|(path, _)| path));
+    if withheld.is_empty() {
+        return Ok(Vec::new());
+    }
+    let rewind = |project: &Workspace, patterns: &mut Patterns| {
+        // A config outside the repository is the user's own, and no change can have added to it.
+        if let Some(config) = project.relative(project.config_file()?) {
+            let stored = range::files_at(git, base, &[&String::from_utf8_lossy(&config)])?;
+            let stored = stored.first().and_then(|(_, content)| Config::parse(content.bytes()).ok()?.hide().ok());
+            *patterns = stored.unwrap_or_default();
+        }
+        Ok::<_, Error>(())
+    };
+    let mut earlier = reader.rules.clone();
+    rewind(reader.workspace, &mut earlier.project.1)?;
+    for (folder, patterns) in &mut earlier.enclosing {
+        rewind(&Workspace::around(&git.tree().join(as_path(folder)))?, patterns)?;
+    }
+    Ok(withheld.into_iter().filter(|path| earlier.by_config(path).is_none()).cloned().collect())
 }
 
 /// Ignored paths that a changed `.gitignore` matches now and did not before.

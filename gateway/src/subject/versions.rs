@@ -5,7 +5,7 @@
 use super::binary;
 use super::range::{self, Range, Scope};
 use crate::error::{Error, Result};
-use crate::git::{Git, SUBMODULE_MODE, fields};
+use crate::git::{Git, SUBMODULE_MODE, as_path, fields};
 use crate::snapshot::Version;
 use crate::snapshot::content::{self, Content, Found, MAX_FILE_BYTES};
 use crate::snapshot::listing::{self, Blob};
@@ -41,13 +41,36 @@ pub fn changed(git: &Git, scope: &Scope) -> Result<(Range, Vec<Changed>)> {
     for (path, mode) in loose? {
         paths.entry(path).or_default().new = Some(Blob { mode, id: String::new() });
     }
-    let contents = load(git, &paths, uncommitted)?;
+    let mut changed = differing(git, paths, uncommitted)?;
+    // With no other change there is no review to pass, and that case has to be quick.
+    if uncommitted && !changed.is_empty() {
+        let mut paths = overlooked(git)?;
+        changed.iter().for_each(|file| drop(paths.remove(&file.path)));
+        // Where neither version can be read, nothing says that they differ.
+        changed.extend(differing(git, paths, true)?.into_iter().filter(|file| file.old.is_ok() || file.new.is_ok()));
+    }
+    Ok((range, changed))
+}
+
+/// Files that git was told not to look at, as assume-unchanged or skip-worktree. A sparse checkout lacks some.
+fn overlooked(git: &Git) -> Result<BTreeMap<Vec<u8>, Sides>> {
+    let index = git.run(&["ls-files", "-z", "-v", "--stage"])?;
+    let marked = fields(&index).filter_map(|line| match line {
+        [b'h' | b's' | b'S', b' ', entry @ ..] => listing::stored(entry, 1).next(),
+        _ => None,
+    });
+    let present = marked.filter(|(path, _)| git.tree().join(as_path(path)).symlink_metadata().is_ok());
+    Ok(present.map(|(path, blob)| (path, Sides { old: Some(blob.clone()), new: Some(blob) })).collect())
+}
+
+fn differing(git: &Git, paths: BTreeMap<Vec<u8>, Sides>, from_work_tree: bool) -> Result<Vec<Changed>> {
+    let contents = load(git, &paths, from_work_tree)?;
     let changed = paths.into_iter().zip(contents).filter(|(_, (old, new))| !is_same(old, new));
     let changed = changed.map(|((path, sides), (old, new))| {
         let is_tracked = sides.old.is_some() || sides.new.is_some_and(|blob| !blob.id.is_empty());
         Changed { path, old, new, is_tracked }
     });
-    Ok((range, changed.collect()))
+    Ok(changed.collect())
 }
 
 /// git lists a file whose time stamp alone has changed.

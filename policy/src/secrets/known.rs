@@ -8,11 +8,12 @@ use super::{dotenv, encodings, learn, password};
 const SHORTEST_CREDENTIAL: usize = 8;
 
 /// Zeroized on drop. `Debug` shows only a count.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct KnownValues {
     values: Vec<Value>,
 }
 
+#[derive(Clone)]
 pub(super) struct Value {
     pub text: Zeroizing<Vec<u8>>,
     kind: &'static str,

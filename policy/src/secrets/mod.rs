@@ -19,5 +19,5 @@ mod urls;
 mod tests;
 
 pub use known::KnownValues;
-pub use names::{is_env_file, secret_name};
+pub use names::{is_env_file, may_hold_code, secret_name};
 pub use redactor::{Redactor, Tally};

@@ -72,7 +72,7 @@ pub fn secret_name(path: &[u8]) -> Option<&'static str> {
         Name(names) => is_any(name, names),
         Ending(endings) => endings.iter().any(|ending| strip_ending(name, ending).is_some()),
         Tail(tails) => tails.iter().any(|tail| matches!(strip_ending(original, tail), Some([] | [.., b'/']))),
-        Folder(folders) => has_dotted && path.split(|&byte| byte == b'/').any(|part| is_any(part, folders)),
+        Folder(folders) => has_dotted && is_under(path, folders),
     };
     RULES.iter().find(|(_, pattern)| matches(pattern)).map(|&(why, _)| why)
 }
@@ -90,6 +90,16 @@ pub fn is_env_file(path: &[u8]) -> bool {
         || [".env", ".env.local"].iter().any(|ending| strip_ending(name, ending).is_some()))
         && !name.split(|byte| b".-_".contains(byte)).any(|word| is_any(word, EXAMPLE_WORDS))
         && !SOURCE_ENDINGS.iter().any(|ending| strip_ending(name, ending).is_some())
+}
+
+/// Whether a name that is withheld says nothing against the file being code: direnv's script, or any in a secret folder.
+pub fn may_hold_code(path: &[u8]) -> bool {
+    let is_direnvs = file_name(path).get(..6).is_some_and(|start| start.eq_ignore_ascii_case(b".envrc"));
+    is_direnvs || RULES.iter().any(|(_, pattern)| matches!(pattern, Folder(folders) if is_under(path, folders)))
+}
+
+fn is_under(path: &[u8], folders: &[&str]) -> bool {
+    path.split(|&byte| byte == b'/').any(|part| is_any(part, folders))
 }
 
 fn file_name(path: &[u8]) -> &[u8] {

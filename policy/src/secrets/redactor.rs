@@ -1,7 +1,8 @@
 //! The one redactor: a scan for anchors, a check at each, and a copy with the secrets replaced.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::anchors::Anchors;
 use super::formats::{FORMATS, Format};
@@ -58,14 +59,38 @@ impl Redactor {
 
     /// Borrows the input when it holds no secret.
     pub fn redact<'a>(&self, bytes: &'a [u8], tally: &mut Tally) -> Cow<'a, [u8]> {
+        self.redact_with(bytes, tally, |_, _| {})
+    }
+
+    /// The lines, counted from 0, from which redaction removes something that could be code.
+    pub fn lines_losing_code(&self, bytes: &[u8]) -> BTreeSet<usize> {
+        let mut lines = BTreeSet::new();
+        self.redact_with(bytes, &mut Tally::default(), |text, spans| {
+            let breaks = LazyCell::new(|| Vec::from_iter(memchr::memchr_iter(b'\n', text)));
+            let line = |at: usize| breaks.partition_point(|&end| end < at);
+            for span in spans.iter().filter(|span| span.could_be_code(text)) {
+                lines.extend(line(span.range.start)..=line(span.range.end - 1));
+            }
+        });
+        lines
+    }
+
+    fn redact_with<'a>(
+        &self,
+        bytes: &'a [u8],
+        tally: &mut Tally,
+        mut inspect: impl FnMut(&[u8], &[Span]),
+    ) -> Cow<'a, [u8]> {
         let mut text = Cow::Borrowed(bytes);
         // Removing a known value can lay bare a token that was glued to it, so look again until nothing is found.
         // No match includes a placeholder, so each round leaves less to match.
         loop {
-            let spans = self.find(&text);
+            let mut spans = self.find(&text);
             if spans.is_empty() {
                 return text;
             }
+            inspect(&text, &spans);
+            span::join_overlaps(&mut spans);
             text = Cow::Owned(replace(&text, &spans, tally));
         }
     }
@@ -102,7 +127,6 @@ impl Redactor {
             Sought::Key => keys.find_at(bytes, at, &mut spans),
             Sought::Url => spans.extend(urls::password_at(bytes, at)),
         });
-        span::join_overlaps(&mut spans);
         spans
     }
 }

@@ -28,6 +28,15 @@ impl Span {
         Self { range, kind: None }
     }
 
+    /// Tokens and keys have fixed alphabets, but a repository can make any text an env value or a URL's password.
+    pub fn could_be_code(&self, bytes: &[u8]) -> bool {
+        let secret = &bytes[self.range.clone()];
+        let is_syntax = |byte: &u8| byte.is_ascii_whitespace() || b";|&`$()<>{}[]\"'".contains(byte);
+        // At the end, `=` is base64's padding.
+        let assigns = || secret.windows(2).any(|pair| pair[0] == b'=' && pair[1] != b'=');
+        matches!(self.kind, Some(ENV_VALUE | URL_PASSWORD)) && (secret.iter().any(is_syntax) || assigns())
+    }
+
     /// Writes the placeholder, then the line breaks that the secret held.
     pub fn write_replacement(&self, bytes: &[u8], out: &mut Vec<u8>) {
         if let Some(kind) = self.kind {

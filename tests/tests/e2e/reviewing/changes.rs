@@ -11,11 +11,6 @@ fn diff(project: &Project, args: &[&str]) -> String {
     input(&prompt(project, args), "diff").to_owned()
 }
 
-fn run_in(project: &Project, folder: &str, args: &[&str]) -> Ran {
-    let mut command = project.extrev_command(&[&["review", "--with", "codex"], args].concat());
-    command.current_dir(project.root().join(folder)).output().unwrap().into()
-}
-
 #[test]
 fn the_snapshot_holds_the_version_that_the_diff_shows() {
     let project = project();

@@ -85,3 +85,13 @@ fn the_threshold_counts_findings_at_or_above_it_even_outside_the_diff() {
         review(&project, &["--diff", "--fail-on", level]).exits(exit);
     }
 }
+
+#[test]
+fn the_report_on_an_unparsable_answer_names_the_file_that_holds_it() {
+    let project = project();
+    project.fake_answer("Paid-for prose.");
+    let ran = project.review("codex", &[]);
+    let file = format!("external-review-{}.json", project.last_run_id());
+    ran.exits(3).says(&file);
+    assert!(project.read(format!(".extrev/artifacts/{file}")).contains("Paid-for prose."));
+}

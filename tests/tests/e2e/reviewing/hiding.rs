@@ -78,3 +78,70 @@ fn hiding_does_not_lapse_when_the_config_is_mistyped_or_displaced() {
     project.write(CONFIG, HIDE);
     project.review("codex", &[]).exits(0);
 }
+
+#[test]
+fn code_that_redaction_removes_from_a_new_line_fails_the_gate() {
+    let project = project();
+    let code = r#"u.name=="Xq7z"||check(u)"#;
+    project.write(".env.test", format!("API_SECRET='{code}'\n"));
+    project.commit("Prepare");
+    for line in [format!("if ({code}) open()\n"), ["curl https://ci:Xq7z", ";reboot;:9@host.internal\n"].concat()] {
+        project.write("door", &line);
+        review(&project, &GATE).exits(3).says("partly reviewed: door (redaction removed");
+        project.commit("Accept");
+        review(&project, &["--commit", "HEAD", "--fail-on", "high"]).exits(3);
+        project.write("door", line + "more\n");
+        review(&project, &GATE).exits(0);
+    }
+}
+
+#[test]
+fn an_ordinary_hard_coded_secret_is_reviewed_as_a_placeholder() {
+    let project = project();
+    let (token, value) = (["gh", "p_", "Zk3Vq8Lm2Xw7Rt5Yb9Nc", "4Hd6Jf1Gs0PaEuKo"].concat(), "Rt5Yb9Nc4Hd6+Jf1Gs0Pa==");
+    project.write(".env", format!("API_SECRET={value}\n"));
+    project.write("a.js", format!("use('{token}', '{value}', 'https://ci:{}@host.internal');\n", "Xq7z-Lm2X!w7"));
+    assert_eq!(input(&prompt(&project, &GATE), "diff").matches("[REDACTED:").count(), 3);
+}
+
+#[test]
+fn code_under_a_withheld_name_fails_the_gate_until_the_base_hides_it() {
+    for path in ["src/.extrev/package.json", "src/.extrev/run.js", "lib/.sl/run.js", ".envrc"] {
+        let project = project();
+        project.write(path, "open()\n");
+        project.write("a", "a\n");
+        review(&project, &GATE).exits(3).says(&format!("not reviewed: {path}"));
+        project.write(".extrev/config.json", HIDE.replace("vendor", path));
+        project.commit("Hide");
+        review(&project, &["--commit", "HEAD", "--fail-on", "high"]).exits(3).says(&format!("not reviewed: {path}"));
+        project.write(path, "open(2)\n");
+        project.write("a", "b\n");
+        review(&project, &GATE).exits(0);
+    }
+}
+
+#[test]
+fn a_rule_added_further_up_fails_a_subprojects_gate() {
+    let project = project();
+    project.write("app/.extrev/config.json", "{}");
+    project.commit("Subproject");
+    project.write(".extrev/config.json", HIDE);
+    project.write("app/vendor/door.js", "open()\n");
+    run_in(&project, "repo/app", &GATE).exits(3).says("app/vendor/door.js (withheld by a rule");
+    project.commit("Hide");
+    project.write("app/vendor/door.js", "open(2)\n");
+    project.write("a", "a\n");
+    run_in(&project, "repo/app", &GATE).exits(0);
+}
+
+#[test]
+fn an_edit_that_git_is_told_to_overlook_is_in_the_diff() {
+    for flag in ["--assume-unchanged", "--skip-worktree"] {
+        let project = project();
+        project.git(&["update-index", flag, "src/auth.rs", "spec.md"]);
+        project.write("src/auth.rs", "open()\n");
+        project.write("a", "a\n");
+        let seen = prompt(&project, &GATE);
+        assert!(seen.contains("+open()") && !input(&seen, "diff").contains("spec.md"), "{seen}");
+    }
+}

@@ -6,6 +6,7 @@ mod correctless;
 mod formats;
 mod gate;
 mod hiding;
+mod leaks;
 mod questions;
 mod rounds;
 mod schemas;
@@ -49,6 +50,11 @@ fn finding_with(severity: &str, title: &str, fields: Value) -> Value {
 /// Runs `review` with codex, on whatever the arguments name.
 fn review(project: &Project, args: &[&str]) -> Ran {
     project.extrev(&[&["review", "--with", "codex"], args].concat())
+}
+
+fn run_in(project: &Project, folder: &str, args: &[&str]) -> Ran {
+    let mut command = project.extrev_command(&[&["review", "--with", "codex"], args].concat());
+    command.current_dir(project.root().join(folder)).output().unwrap().into()
 }
 
 /// Makes codex run a script in its jail and hand back the output, which [`probed`] reads.
