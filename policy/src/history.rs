@@ -6,6 +6,7 @@ mod salvage;
 pub use decide::decide;
 pub use salvage::{Salvaged, Sides};
 
+use crate::finding::State;
 use crate::record::Run;
 use memchr::memmem::Finder;
 use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
@@ -118,13 +119,14 @@ pub struct Pending<'a> {
 #[derive(serde::Deserialize)]
 struct Decided {
     disposition: Option<IgnoredAny>,
+    state: Option<State>,
 }
 
 impl Pending<'_> {
-    /// How many findings of a completed run have no disposition.
+    /// How many findings of a completed run have no disposition, and do not repeat a dismissed one.
     pub fn undecided(&self) -> usize {
         let findings = self.findings.iter().flatten().filter(|_| self.status == "completed");
-        findings.filter(|finding| finding.disposition.is_none()).count()
+        findings.filter(|finding| finding.disposition.is_none() && finding.state != Some(State::Dismissed)).count()
     }
 }
 

@@ -8,7 +8,7 @@ use crate::snapshot::{Inventory, Version};
 use crate::workspace::Workspace;
 use crate::{files, report};
 use clap::Subcommand;
-use extrev_policy::finding::Disposition;
+use extrev_policy::finding::{Disposition, Finding, State};
 use extrev_policy::gate::{Gate, MAX_ANSWER_BYTES};
 use extrev_policy::history::{Document, Pending};
 use extrev_policy::record::{Run, Status};
@@ -19,7 +19,7 @@ use std::path::PathBuf;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// List the runs that have findings with no disposition
+    /// List the runs that have findings which await a decision
     Pending,
     /// Record your decision on a finding
     SetDisposition {
@@ -113,9 +113,8 @@ pub fn pending(history: History) -> Result<String> {
     let document: Document = history.parse(Some(&bytes))?;
     let runs =
         document.runs.iter().map(|raw| Run::from_stored(raw.get())).filter(|run| run.status == Status::Completed);
-    Ok(runs
-        .filter_map(|run| line(&run.run_id, run.findings.iter().filter(|f| f.disposition.is_none()).count()))
-        .collect())
+    let awaits = |finding: &&Finding| finding.disposition.is_none() && finding.state != Some(State::Dismissed);
+    Ok(runs.filter_map(|run| line(&run.run_id, run.findings.iter().filter(awaits).count())).collect())
 }
 
 impl Reported {

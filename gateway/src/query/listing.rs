@@ -66,6 +66,7 @@ impl Listing {
                 (terminal::severity(at.finding.severity()), at.finding.severity().to_string())
             }),
             ("DECISION", Fit::Cut, |at| match at.finding.disposition.line() {
+                _ if at.finding.is_dismissed_repeat() => (DIM, "dismissed".into()),
                 none if none.is_empty() => (DIM, "-".into()),
                 decision => (PLAIN, decision),
             }),

@@ -78,7 +78,7 @@ impl<'a> Row<'a> {
 
     /// Whether `extrev pending` counts this finding.
     pub fn awaits(&self, finding: &FindingRow) -> bool {
-        finding.disposition.is_null() && self.status() == Status::Completed
+        finding.disposition.is_null() && !finding.is_dismissed_repeat() && self.status() == Status::Completed
     }
 
     /// How many findings of earlier rounds were still open after this run, which did not repeat them.
@@ -99,6 +99,11 @@ pub fn member(reviewer: &str, role: &str) -> String {
 impl FindingRow<'_> {
     pub fn severity(&self) -> Severity {
         self.severity.parse().or_else(|| Severity::from_spelling(&self.severity.get())).unwrap_or_default()
+    }
+
+    /// Whether an earlier round's dismissal stands in for a disposition of its own.
+    pub fn is_dismissed_repeat(&self) -> bool {
+        self.disposition.is_null() && self.state.parse() == Some(State::Dismissed)
     }
 
     /// An owned copy, for showing.

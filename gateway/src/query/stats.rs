@@ -22,6 +22,7 @@ pub struct Stats<'a> {
     pub input_tokens: u64,
     pub output_tokens: u64,
     pub findings: u64,
+    pub dismissed_repeats: u64,
     /// In the order of [`Disposition::ALL`].
     dispositions: [u64; Disposition::ALL.len()],
     pub quoted: u64,
@@ -59,6 +60,7 @@ pub fn by_member<'a>(rows: &[Row<'a>], filter: &Filter) -> Vec<Stats<'a>> {
 impl Stats<'_> {
     fn count(&mut self, finding: &FindingRow) {
         self.findings += 1;
+        self.dismissed_repeats += u64::from(finding.is_dismissed_repeat());
         if let Some(disposition) = finding.disposition.parse::<Disposition>() {
             self.dispositions[disposition as usize] += 1;
         }

@@ -1,7 +1,7 @@
 //! Markdown in which a reviewer's text cannot add a link, an image, HTML, a mention or a heading.
 
 use super::{Report, receipt};
-use extrev_policy::finding::Finding;
+use extrev_policy::finding::{Finding, State};
 use extrev_policy::record::{Run, Status};
 use extrev_policy::text::{self, markdown};
 use std::fmt::Write;
@@ -63,12 +63,13 @@ pub fn findings_block(run: &Run) -> String {
         let [id, title, category, location, description] =
             [&finding.id, &finding.title, &finding.category, &finding.location, &finding.description]
                 .map(|field| markdown(field));
+        let otherwise = if finding.state == Some(State::Dismissed) { "dismissed" } else { "pending" };
         let _ = write!(
             out,
             "### {id}: {title}\n**Source**: {reviewer} (external)\n**Severity**: {}\n**Category**: {category}\n\
              **Location**: {location}\n**Description**: {description}\n**Status**: {}\n\n",
             finding.severity,
-            finding.disposition.map_or("pending", |disposition| disposition.as_str()),
+            finding.disposition.map_or(otherwise, |disposition| disposition.as_str()),
         );
     }
     out

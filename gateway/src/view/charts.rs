@@ -65,7 +65,8 @@ fn by_member(members: &[Stats]) -> Markup {
     let names = ["accepted", "rejected", "other", "undecided"];
     let parts = |of: &Stats| {
         let rejected = of.with(Disposition::Rejected);
-        [of.accepted(), rejected, of.decided() - of.accepted() - rejected, of.findings - of.decided()]
+        let settled = of.decided() + of.dismissed_repeats;
+        [of.accepted(), rejected, settled - of.accepted() - rejected, of.findings - settled]
     };
     let drawing = html! {
         @for (at, member) in members.iter().take(MEMBERS).enumerate() {

@@ -156,3 +156,27 @@ fn a_reader_that_stops_early_is_no_error() {
         assert!(child.wait().unwrap().success(), "{format}");
     }
 }
+
+#[test]
+fn a_repeat_of_a_dismissed_finding_awaits_no_decision() {
+    use extrev_tests::extrev::{answer, finding};
+    let project = extrev_tests::Project::with_spec();
+    project.fake_answer(&answer([finding("HIGH", "Short tokens pass")]));
+    project.review("codex", &[]).exits(0);
+    project.extrev(&["pending"]).says("1 un-adjudicated");
+    project.extrev(&["set-disposition", &project.last_run_id(), "EXT-001", "rejected"]).exits(0);
+    project.review("codex", &[]).exits(0);
+    assert_eq!(super::dispositions(&project), ["rejected", "-"]);
+
+    assert_eq!(project.extrev(&["pending"]).exits(0).stdout, "");
+    project.extrev(&["findings", "--disposition", "none"]).exits(0).never_says("Short tokens");
+    project.extrev(&["findings"]).says("dismissed");
+    project.extrev(&["findings-block", &project.last_run_id()]).says("**Status**: dismissed");
+    project.extrev(&["view", "--export", "page.html"]).exits(0);
+    let page = project.read("page.html");
+    assert!(page.contains("codex: 1 other") && !page.contains("1 undecided"), "{page}");
+
+    // A record with a field of an odd type takes `pending` off its fast pass.
+    let odd = super::with_runs([project.last_run(), serde_json::json!({"run_id": 7})]);
+    assert_eq!(odd.extrev(&["pending"]).exits(0).stdout, "");
+}
