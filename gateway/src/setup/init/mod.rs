@@ -65,7 +65,8 @@ impl Init {
             workspace.edit_config(turn_on)?;
         }
         let config_line = plan.line(if changed { "wrote" } else { "unchanged" }, workspace.config_file()?);
-        Ok(format!("{}\n{config_line}{}", disclosure(&found, &after.reviewers()), plan.carry_out()?))
+        let overridden = overridden(&before).unwrap_or_default();
+        Ok(format!("{}{overridden}\n{config_line}{}", disclosure(&found, &after.reviewers()), plan.carry_out()?))
     }
 
     fn choose(&self, setting: &Setting, config: &Config, found: &[Found]) -> Result<Vec<Reviewer>> {
@@ -108,6 +109,21 @@ fn turn_on(config: &mut Config, chosen: &[Reviewer], tree: &Path) -> Result<()> 
     }
     config.set_required(Some(true));
     Ok(())
+}
+
+/// What to say where the config had chosen to leave reviews off, and was not merely silent.
+fn overridden(before: &Config) -> Option<String> {
+    before.off().ok().flatten()?;
+    let choice = if before.is_switched_off() {
+        "require_external_review: false".into()
+    } else {
+        let stored: serde_json::Value = serde_json::from_str(&before.to_file()).ok()?;
+        format!("intensity: {}", text::brief(stored["workflow"]["intensity"].as_str()?, 40))
+    };
+    Some(format!(
+        "{WARN}This overrides `{choice}`,{WARN:#} which left reviews off. They now run at every intensity.\n\
+         To leave it to the intensity: extrev set-require-external-review auto\n"
+    ))
 }
 
 fn disclosure(found: &[Found], turned_on: &[Reviewer]) -> String {

@@ -150,3 +150,17 @@ fn the_workflows_review_step_fails_on_a_finding_and_uploads_only_a_real_review()
     assert_eq!(step(), (Some(1), "reviewed=true\n".into()));
     assert!(fs::read_to_string(project.tmp().join("extrev.sarif")).unwrap().contains("Short tokens pass"));
 }
+
+#[test]
+fn init_says_when_it_overrides_a_choice_to_leave_reviews_off() {
+    let project = Project::with_spec();
+    let init = |workflow: Value| {
+        project.write(CORRECTLESS, json!({"workflow": workflow}).to_string());
+        project.extrev(&["init", "--with", "codex"])
+    };
+    let way_back = "set-require-external-review auto";
+    init(json!({"intensity": "standard"})).exits(0).says("overrides `intensity: standard`").says(way_back);
+    init(json!({"require_external_review": false})).exits(0).says("`require_external_review: false`").says(way_back);
+    init(json!({"intensity": "high"})).exits(0).never_says("overrides");
+    init(json!({})).exits(0).never_says("overrides");
+}
