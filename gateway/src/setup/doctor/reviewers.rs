@@ -15,6 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 const MARKER_FILE: &str = "extrev-doctor-marker";
+const SIGN_IN: &str = "sign-in";
 
 /// The sample, ready for each CLI in turn to read from.
 struct Practice<'a> {
@@ -34,9 +35,17 @@ pub fn check(setting: &Setting, sample: &Sample, of_sample: &Setting, jail_works
         (reviewers, None) => reviewers,
         (_, Some(_)) => Vec::new(),
     };
-    let each =
+    let mut each =
         run::in_parallel(Reviewer::ALL.len(), |at| one(Reviewer::ALL[at], setting, &turned_on, practice.as_ref()));
     let none_installed = each.iter().all(|checks| checks[0].status != Status::Ok);
+    // A missing sign-in stops nothing where the user has chosen others, or has another to choose.
+    let one_is_usable = each.iter().any(|checks| checks.iter().all(|check| check.status == Status::Ok));
+    for (reviewer, checks) in Reviewer::ALL.iter().zip(&mut each) {
+        if !turned_on.contains(reviewer) && (one_is_usable || !turned_on.is_empty()) {
+            let signed_out = |check: &&mut Check| check.name.ends_with(SIGN_IN) && check.status == Status::Problem;
+            checks.iter_mut().filter(signed_out).for_each(|check| check.status = Status::Note);
+        }
+    }
     let mut checks = each.concat();
     if none_installed {
         checks.push(Check::problem("reviewers", "no reviewer is installed", "install one of the three above"));
@@ -59,15 +68,11 @@ fn one(reviewer: Reviewer, setting: &Setting, turned_on: &[Reviewer], practice: 
     };
     let version = install.version(&setting.protected());
     let mut checks = vec![Check::ok(name, format!("version {version}, at {}", shown(&install.program)))];
-    let sign_in = format!("{name} sign-in");
+    let sign_in = format!("{name} {SIGN_IN}");
     checks.push(match Login::find(reviewer, setting.user.of(reviewer), &install) {
         Ok(login) => {
             let (source, to) = (&login.source, login.destination(reviewer));
             Check::ok(&sign_in, format!("{source}, for {to} (found, not tried)"))
-        }
-        // The user has chosen others, so this stops nothing.
-        Err(fault) if !is_on && !turned_on.is_empty() => {
-            Check { status: Status::Note, ..Check::failed(&sign_in, &fault, "") }
         }
         Err(fault) => Check::failed(&sign_in, &fault, "sign in with the CLI itself"),
     });

@@ -108,3 +108,14 @@ fn doctor_notices_a_wrapper_that_is_gone_or_overwritten() {
     ran.exits(1).says("external-review-run.sh is not extrev's wrapper").says("config-update.sh is missing");
     ran.says("run `extrev init`");
 }
+
+#[test]
+fn a_signed_out_cli_is_a_note_while_another_is_usable_and_it_is_not_turned_on() {
+    let mut project = Project::with_spec();
+    project.sign_out(Cli::Claude);
+    project.sign_out(Cli::Gemini);
+    project.extrev(&["doctor"]).exits(0).says("note    claude sign-in").says("No problems");
+    project.extrev(&["init", "--with", "codex,claude"]).exits(0);
+    let problems = problems(&project.extrev(&["doctor", "--json"]));
+    assert_eq!((problems.len(), &problems[0]["name"]), (1, &"claude sign-in".into()));
+}
