@@ -42,6 +42,10 @@ impl History<'_> {
         );
         let ambiguous = document.is_ambiguous().then(|| Fault::new(Harm::Ambiguous, "", "the history", &[]));
         let mut report = chain::verify(&links, &runs, basis, Vec::from_iter(ambiguous));
+        if head.is_some() && bytes.is_none() {
+            let file = shown(self.workspace.history_file()?);
+            report.notes.push(format!("there is no history at {file}; if git ignores it, commit it with `git add -f`"));
+        }
         match commits::holding(self.workspace, &report.faults) {
             Ok(commits) => commits.iter().for_each(|commits| report.explain(commits)),
             Err(fault) => report.notes.push(format!("whether git moved the history is not known: {fault}")),

@@ -1,5 +1,6 @@
 //! `demo`, `init`, `doctor` and the stop hook.
 
+mod ci;
 mod demo;
 mod doctor;
 mod hook;
