@@ -4,6 +4,7 @@ use super::asking::{is_stdin, words};
 use super::progress::Delivery;
 use crate::council::{self, MAX_ROUNDS, Request, Start, USUAL_ROUNDS};
 use crate::error::{Error, Exit, Result};
+use crate::report::Format;
 use crate::run::{Reach, Selection};
 use crate::subject::Source;
 use crate::workspace::Workspace;
@@ -55,6 +56,13 @@ impl Command {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
         let Self::Council(flags) = self;
         let Council { rounds, transcript, agree, delivery, selection, reach, .. } = *flags;
+        if matches!(delivery.format, Some(Format::Sarif | Format::Markdown | Format::Github)) {
+            return Err(Error::usage("that format is for findings, and a council has none; use text, fenced or json"));
+        }
+        // clap waives `requires` when a question stands in the place of `--continue`.
+        if agree && flags.continues.is_none() {
+            return Err(Error::usage("--agree needs --continue: a new council has no position to accept yet"));
+        }
         let question = flags.question.map(words).or(flags.question_file.map(Source::File));
         let position = flags.position.map(words).or(flags.position_file.map(Source::File));
         let reads_stdin = question.iter().chain(&position).any(is_stdin);

@@ -21,7 +21,7 @@ use std::time::Duration;
 pub struct Delivery {
     /// [default: text on a terminal, fenced on a pipe]
     #[arg(long)]
-    format: Option<Format>,
+    pub(super) format: Option<Format>,
     /// Print a job's id and return at once; see `extrev jobs`
     #[arg(long)]
     background: bool,

@@ -45,6 +45,10 @@ impl Server {
             let with = self.reviewers(with.as_deref().unwrap_or_default(), unnamed, *host)?;
             Ok::<_, Error>(Selection { with, quality: *quality, ..Selection::default() })
         };
+        let panel = |with: &Option<Vec<Reviewer>>, quality| {
+            let selection = select(with, quality, Unnamed::All)?;
+            self.refuse_lone_member(&selection.with).map(|()| selection)
+        };
         let request = |choice, log: &Option<String>, selection| Request {
             evidence: given(log).map(inline).into_iter().collect(),
             ..Request::new(choice, selection, reach())
@@ -78,11 +82,11 @@ impl Server {
                 Work::Run(request(Choice::Task(inline(task)), &None, select(with, quality, Unnamed::One)?))
             }
             Call::CouncilAsk { question, with, quality } => {
-                let request = sitting(Start::Question(inline(question)), None, select(with, quality, Unnamed::All)?);
+                let request = sitting(Start::Question(inline(question)), None, panel(with, quality)?);
                 Work::Council { request: council::Request { rounds: 0, ..request }, transcript: false }
             }
             Call::CouncilDebate { question, rounds, transcript, with, quality } => {
-                let request = sitting(Start::Question(inline(question)), None, select(with, quality, Unnamed::All)?);
+                let request = sitting(Start::Question(inline(question)), None, panel(with, quality)?);
                 let rounds = rounds.map_or(request.rounds, |rounds| rounds.min(MAX_ROUNDS).into());
                 Work::Council { request: council::Request { rounds, ..request }, transcript: *transcript == Some(true) }
             }
@@ -104,6 +108,21 @@ impl Server {
                 return Err(Error::usage("this tool asks no model"));
             }
         })
+    }
+
+    /// The council would refuse too, but with advice about flags that a call does not have.
+    fn refuse_lone_member(&self, chosen: &[Reviewer]) -> Result<()> {
+        let on = self.turned_on()?;
+        let members = Vec::from_iter(on.iter().filter(|reviewer| chosen.is_empty() || chosen.contains(reviewer)));
+        let [only] = members[..] else { return Ok(()) };
+        let other_way = match (on.len(), self.with.is_empty()) {
+            (1, true) => "ask the user to turn on another in the project's config, under workflow.external_models",
+            (1, false) => "ask the user to name another where this server is started, in your MCP config",
+            _ => "name two in `with`",
+        };
+        Err(Error::usage(format!(
+            "a council needs two members, and has only {only}; call council_join to be the other yourself, or {other_way}"
+        )))
     }
 
     /// What the user has turned on.

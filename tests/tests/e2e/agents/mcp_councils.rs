@@ -48,3 +48,15 @@ fn a_council_runs_as_a_job() {
     alone.stdin(File::open(project.repo().join("spec.md")).unwrap());
     Ran::from(alone.output().unwrap()).exits(2).says("needs two members");
 }
+
+#[test]
+fn with_one_reviewer_on_the_caller_is_told_to_join() {
+    let project = agreeable_project();
+    project.extrev(&["init", "--with", "codex"]).exits(0);
+    let mut client = Client::named("test", &project, &[]);
+    for tool in ["council_ask", "council_debate"] {
+        let said = client.is_refused(tool, json!({"question": "Queue or lock?"}), "council_join");
+        assert!(said.contains("project's config") && !said.contains("--"), "{said}");
+    }
+    assert!(project.vendor.requests().is_empty());
+}

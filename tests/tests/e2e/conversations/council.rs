@@ -95,3 +95,15 @@ fn the_caller_joins_and_takes_turns() {
     std::fs::write(project.history_file(), history.replace("OpenAi-opening", "forged")).unwrap();
     turn(&["--position", "again"]).exits(2).says("were changed");
 }
+
+#[test]
+fn flags_that_a_council_would_ignore_are_refused() {
+    let project = council(|_, _| true);
+    let with = |more: &[&str]| project.extrev(&[&BOTH[..], more].concat());
+    for format in ["sarif", "markdown", "github"] {
+        with(&["--format", format]).exits(2).says("text, fenced or json");
+    }
+    with(&["--agree"]).exits(2).says("--continue");
+    with(&["--agree", "--position", "Tabs."]).exits(2).says("--continue");
+    assert!(project.vendor.requests().is_empty());
+}
