@@ -7,6 +7,7 @@ mod correctless;
 mod council;
 mod inspect;
 mod integrity;
+mod manual;
 mod output;
 mod progress;
 mod setup;
@@ -120,10 +121,6 @@ fn dispatch(Cli { config, command }: Cli) -> Result<Exit> {
             clap_complete::generate(shell, &mut Cli::command(), "extrev", &mut script);
             output::print(&String::from_utf8_lossy(&script))
         }
-        Command::Man => {
-            let mut page = Vec::new();
-            clap_mangen::Man::new(Cli::command()).render(&mut page).step("render the manual page")?;
-            output::print(&String::from_utf8_lossy(&page))
-        }
+        Command::Man => output::print(&manual::page(Cli::command()).step("render the manual page")?),
     }
 }

@@ -6,6 +6,7 @@ mod doctor;
 mod hook;
 mod hosts;
 mod init;
+mod manual;
 
 use extrev_tests::Project;
 use extrev_tests::extrev::Ran;
