@@ -6,7 +6,7 @@ use crate::error::{Error, Exit, Result};
 use crate::jobs::{self, Event, Job, Line, Store};
 use crate::report::Format;
 use crate::report::terminal::DIM;
-use crate::run::one_of;
+use crate::run::{Selection, one_of};
 use crate::workspace::Workspace;
 use crate::{mcp, random};
 use clap::Subcommand;
@@ -54,9 +54,9 @@ pub enum Action {
     Wait {
         #[command(flatten)]
         wanted: Wanted,
-        /// Give up after this long, with exit code 3. The job goes on
-        #[arg(long, value_name = "SECONDS")]
-        timeout: Option<u64>,
+        /// Give up after this long (seconds, or such as 20m), with exit code 3. The job goes on
+        #[arg(long, value_name = "TIME", value_parser = Selection::time)]
+        timeout: Option<Duration>,
     },
     /// Print a finished job's result
     Read(Wanted),
@@ -67,9 +67,9 @@ pub enum Action {
         /// Only what came after the event with this cursor
         #[arg(long, value_name = "CURSOR", default_value_t = 0, hide_default_value = true)]
         after: u64,
-        /// If there is no such event yet, wait this long for one
-        #[arg(long, value_name = "SECONDS", default_value_t = 0, hide_default_value = true)]
-        wait: u64,
+        /// If there is no such event yet, wait this long for one (seconds, or such as 20m)
+        #[arg(long, value_name = "TIME", value_parser = Selection::time)]
+        wait: Option<Duration>,
     },
 }
 
@@ -106,7 +106,7 @@ impl Jobs {
             Action::List { all } => self.list(all),
             Action::Tail { job, follow } => self.tail(&store.find(&job)?, follow),
             Action::Wait { wanted, timeout } => {
-                let job = store.wait(&store.find(&wanted.job)?, timeout.map(Duration::from_secs))?;
+                let job = store.wait(&store.find(&wanted.job)?, timeout)?;
                 self.read(&job, wanted.format).map(|_| job.exit())
             }
             Action::Read(wanted) => self.read(&store.find(&wanted.job)?, wanted.format),
@@ -116,7 +116,7 @@ impl Jobs {
                 let slow = || Error::no(format!("job {} has not stopped yet; it is still asked to", job.id));
                 job.state.is_final().then_some(Exit::Done).ok_or_else(slow)
             }
-            Action::Events { after, wait } => self.events(after, Duration::from_secs(wait)),
+            Action::Events { after, wait } => self.events(after, wait.unwrap_or_default()),
         }
     }
 

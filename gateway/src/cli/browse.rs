@@ -31,7 +31,7 @@ pub enum Command {
         /// The port on 127.0.0.1 [default: a free one]
         #[arg(long, default_value_t = 0, hide_default_value = true, conflicts_with = "export")]
         port: u16,
-        /// Write one static page instead, such as for a CI artifact
+        /// Write one static page instead, such as for a CI artifact; - is standard output
         #[arg(long, value_name = "FILE")]
         export: Option<PathBuf>,
         /// How many of the newest runs the export holds; 0 for all
@@ -48,6 +48,9 @@ impl Command {
             Self::Findings(listing) => answer(history, |out, rows| listing.findings(out, rows)),
             Self::Stats { format, filter } => answer(history, |out, rows| listing::stats(out, rows, &filter, format)),
             Self::Triage(filter) => triage::run(history, &filter.undecided_by_default()).map(|()| Exit::Done),
+            Self::View { export: Some(file), limit, .. } if file.as_os_str() == "-" => {
+                output::print(&view::static_page(workspace, limit)?)
+            }
             Self::View { export: Some(file), limit, .. } => {
                 view::export(workspace, &file, limit)?;
                 output::print(&format!("Wrote {}\n", shown(&file)))

@@ -23,8 +23,10 @@ pub enum Command {
     Pending,
     /// Record your decision on a finding
     SetDisposition {
+        /// The run's id
         #[arg(allow_hyphen_values = true)]
         run: String,
+        /// The finding's id, such as EXT-001
         finding: String,
         /// accepted, rejected, modified, deferred or duplicate
         value: String,
@@ -34,6 +36,7 @@ pub enum Command {
     },
     /// Print a run's findings as the Markdown section that Correctless appends to its report
     FindingsBlock {
+        /// The run's id
         #[arg(allow_hyphen_values = true)]
         run: String,
     },
@@ -56,10 +59,15 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Reported {
+    /// An id for the run: 1 to 200 letters, digits and ._-:
     run: String,
+    /// The name of the spec that was reviewed
     slug: String,
+    /// The model that reviewed it
     model: String,
+    /// The version of the reviewer's CLI
     version: String,
+    /// How the run ended
     #[arg(value_parser = crate::run::one_of::<Status>(Status::WORDS))]
     status: Status,
     /// A JSON array of findings, which passes the gate

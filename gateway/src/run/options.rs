@@ -43,6 +43,15 @@ pub struct Selection {
     pub no_wait: bool,
 }
 
+impl Selection {
+    /// Reads a time in the forms that `--timeout` takes, of any length.
+    pub fn time(text: &str) -> Result<Duration, &'static str> {
+        let parsed = text.parse().map(Duration::from_secs).ok();
+        let parsed = parsed.or_else(|| text.parse::<jiff::SignedDuration>().ok()?.try_into().ok());
+        parsed.ok_or("expected seconds, or such as 90s or 20m")
+    }
+}
+
 /// The conversation that a question starts from.
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Follow-up")]
@@ -104,8 +113,6 @@ impl Default for Reach {
 }
 
 fn duration(text: &str) -> Result<Duration, String> {
-    let parsed = text.parse().map(Duration::from_secs).ok();
-    let parsed = parsed.or_else(|| text.parse::<jiff::SignedDuration>().ok()?.try_into().ok());
-    let in_range = parsed.filter(|time| !time.is_zero() && *time <= Invocation::MAX_TIMEOUT);
+    let in_range = Selection::time(text).ok().filter(|time| !time.is_zero() && *time <= Invocation::MAX_TIMEOUT);
     in_range.ok_or_else(|| "expected seconds, or such as 90s or 20m, up to an hour".into())
 }

@@ -14,7 +14,6 @@ use serde_json::value::RawValue;
 use std::collections::HashMap;
 use std::path::{self, Path};
 
-/// A `limit` of 0 is every run.
 pub fn export(workspace: &Workspace, file: &Path, limit: usize) -> Result<()> {
     // In CI the repository may be a stranger's, with a link where the artifact goes.
     let file = path::absolute(file).at("resolve", file)?;
@@ -22,6 +21,11 @@ pub fn export(workspace: &Workspace, file: &Path, limit: usize) -> Result<()> {
     if file.metadata().is_ok_and(|existing| !existing.is_file()) {
         return Err(Error::usage(format!("{} is not a regular file; name one, such as reviews.html", shown(file))));
     }
+    files::replace(file, static_page(workspace, limit)?, 0o666)
+}
+
+/// A `limit` of 0 is every run.
+pub fn static_page(workspace: &Workspace, limit: usize) -> Result<String> {
     let history = History::of(workspace);
     let bytes = history.read()?;
     let rows = history.parse::<Row>(bytes.as_deref())?.runs;
@@ -42,7 +46,7 @@ pub fn export(workspace: &Workspace, file: &Path, limit: usize) -> Result<()> {
     let head =
         html! { meta http-equiv="Content-Security-Policy" content={ (layout::policy()) "; form-action 'none'" }; };
     let title = format!("{} · extrev", layout::project(workspace));
-    files::replace(file, layout::document(&title, head, layout::chrome(workspace, nav, content)).into_string(), 0o666)
+    Ok(layout::document(&title, head, layout::chrome(workspace, nav, content)).into_string())
 }
 
 /// Newest first, but a council's turns stay together and in their order.

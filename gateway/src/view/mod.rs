@@ -15,5 +15,5 @@ mod query;
 mod run;
 mod server;
 
-pub use export::export;
+pub use export::{export, static_page};
 pub use server::Server;

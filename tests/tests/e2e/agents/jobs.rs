@@ -45,7 +45,11 @@ fn a_job_returns_before_the_answer_and_wait_exits_as_the_command_would() {
     project.extrev(&["jobs", "wait", &id, "--timeout", "0"]).exits(3).says("no result yet");
     drop(hold);
 
-    project.extrev(&["jobs", "wait", &id]).exits(1).says(FENCE).says("[EXT-001 HIGH] Short tokens pass");
+    project
+        .extrev(&["jobs", "wait", &id, "--timeout", "10m"])
+        .exits(1)
+        .says(FENCE)
+        .says("[EXT-001 HIGH] Short tokens pass");
     project.extrev(&["jobs", "read", &id, "--format", "text"]).exits(0).says("Short tokens pass").never_says(FENCE);
     let read = project.extrev(&["jobs", "wait", &id, "--json"]).exits(1).json();
     assert_eq!(read["result"]["findings"][0]["finding"]["title"], "Short tokens pass");

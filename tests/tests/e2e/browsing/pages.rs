@@ -180,3 +180,11 @@ fn an_export_does_not_follow_a_link_in_the_repository() {
     project.extrev(&["view", "--export", notes.to_str().unwrap()]).exits(0);
     assert_ne!(std::fs::read_to_string(&notes).unwrap(), "mine");
 }
+
+#[test]
+fn an_export_to_a_dash_is_printed() {
+    let project = super::sample();
+    let ran = project.extrev(&["view", "--export", "-"]);
+    assert!(ran.exits(0).says("Tokens never expire").stdout.ends_with("</html>"), "{}", ran.stdout);
+    assert!(!project.repo().join("-").exists());
+}
