@@ -6,6 +6,7 @@ mod browsing;
 mod confinement;
 mod conformance;
 mod conversations;
+mod documents;
 mod integrity;
 mod reviewing;
 mod secrets;
