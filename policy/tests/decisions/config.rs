@@ -1,5 +1,6 @@
 use extrev_policy::config::{self, Config};
 use extrev_policy::invocation::{Effort, Invocation};
+use extrev_policy::jail_plan::limits;
 use extrev_policy::reviewer::Reviewer;
 use serde_json::{Value, json};
 use std::path::Path;
@@ -41,4 +42,10 @@ fn effort_is_a_word_and_stdin_a_boolean() {
     let claude = |entry| with("external_models", json!({"claude": entry})).invocation(Reviewer::Claude, Path::new("/"));
     assert_eq!(claude(json!({"effort": "high", "stdin": true})).unwrap().effort, Some(Effort::High));
     assert_eq!(claude(json!({"stdin": 1})).unwrap_err().allowed, "true, false");
+}
+
+#[test]
+fn a_reviewer_is_stopped_at_the_documented_sizes() {
+    let sizes = [limits::FILE_BYTES, limits::WRITTEN_BYTES, limits::OUTPUT_BYTES];
+    assert_eq!(sizes.map(|bytes| bytes >> 20), [32, 512, 256]);
 }

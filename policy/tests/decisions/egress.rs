@@ -1,5 +1,6 @@
 use super::{REDACTED, SECRET, redactor};
-use extrev_policy::egress::{Inspected, LoginKind, MAX_BODY_BYTES, Refused, Route, Rules};
+use extrev_policy::egress::{Inspected, LoginKind, MAX_BODY_BYTES, Refused, Route, Rules, VendorFault, is_blind};
+use extrev_policy::record::Cause;
 use extrev_policy::reviewer::Reviewer::{self, Claude, Codex, Gemini};
 use serde_json::{Value, json};
 
@@ -85,4 +86,31 @@ fn thinking_goes_unchanged_only_in_its_own_signed_block() {
 #[test]
 fn an_empty_server_list_and_a_url_that_is_only_quoted_may_go() {
     assert!(inspect(Claude, &json!({"mcp_servers": [], "citation": {"url": "https://a.test"}})).is_ok());
+}
+
+#[test]
+fn a_bad_key_and_a_failing_vendor_are_told_from_a_bad_request() {
+    let fault = |status, body: &str| VendorFault::from_reply(status, &|_| None, body.as_bytes(), 0);
+    assert_eq!([fault(400, "API_KEY_INVALID").cause, fault(400, "").cause], [Cause::SignIn, Cause::Vendor]);
+    assert_eq!(fault(503, "").reason, "the vendor failed (HTTP 503)");
+}
+
+#[test]
+fn claude_is_blind_when_its_tool_fails_and_not_when_a_file_names_a_fault() {
+    let results = |is_error| {
+        let blocks = json!([{"type": "text"}, {"type": "tool_result", "is_error": is_error, "content": "EACCES"}]);
+        inspect(Claude, &json!({"messages": [{"content": blocks}]})).unwrap().tool_results
+    };
+    assert!(is_blind(&results(true), None) && !is_blind(&results(false), None));
+    assert_eq!([results(true)[0].complaint(), results(false)[0].complaint()], [Some("EACCES"), None]);
+}
+
+#[test]
+fn codex_is_not_blind_for_a_faults_name_in_output_that_has_no_exit_code() {
+    let blind = |output| {
+        let call = json!({"type": "function_call", "name": "shell", "call_id": "c"});
+        let body = json!({"input": [call, {"type": "function_call_output", "call_id": "c", "output": output}]});
+        is_blind(&inspect(Codex, &body).unwrap().tool_results, Some(1))
+    };
+    assert_eq!(["Script completed EPERM", "Process running EPERM", "EPERM"].map(blind), [false, false, true]);
 }

@@ -1,5 +1,6 @@
 //! Single decisions of the public API, at their edges. Properties say what never happens; these say what does.
 
+mod chain;
 mod config;
 mod egress;
 mod gate;

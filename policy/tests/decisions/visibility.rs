@@ -14,3 +14,11 @@ fn the_users_and_an_enclosing_projects_patterns_hide_too() {
     let hidden = ["a.csv", "apps/web/a.sql", "a.sql"].map(|path| rules.withheld(path.as_bytes()).is_some());
     assert_eq!(hidden, [true, true, false]);
 }
+
+#[test]
+fn correctless_records_are_withheld_and_its_other_files_are_not() {
+    let hidden = |path: &str| Visibility::default().withheld(path.as_bytes()).is_some();
+    assert!(hidden(".correctless/meta/external-review-history.json"));
+    let others = [".correctless/external-review-run.sh", ".correctless/external-review-a.md", ".correctless/a.json"];
+    assert!(!others.into_iter().chain(["src/external-review-a.json"]).any(hidden));
+}
