@@ -1,6 +1,7 @@
 //! Bounded reads, atomic writes and locks.
 
 use crate::error::{Context, Error, Result, shown};
+use memmap2::{Advice, MmapMut};
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
@@ -23,18 +24,30 @@ pub fn read_up_to(file: &File, limit: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// `None` if there is no such file. Links are followed: check a repository's path first.
-pub fn read(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
+/// A file and its length.
+fn open_within(path: &Path, limit: u64) -> Result<Option<(File, u64)>> {
     let file = match path.canonicalize().and_then(|real| open_regular(&real)) {
         Err(fault) if fault.kind() == ErrorKind::NotFound => return Ok(None),
         opened => opened.at("read", path)?,
     };
-    let too_large = file.metadata().at("read", path)?.len() > limit;
-    let bytes = if too_large { Vec::new() } else { read_up_to(&file, limit).at("read", path)? };
-    if too_large || bytes.len() as u64 > limit {
-        return Err(Error::usage(format!("{} is larger than the limit of {} MiB", shown(path), limit >> 20)));
+    match file.metadata().at("read", path)?.len() {
+        length if length <= limit => Ok(Some((file, length))),
+        _ => Err(Error::usage(format!("{} is larger than the limit of {} MiB", shown(path), limit >> 20))),
     }
-    Ok(Some(bytes))
+}
+
+/// `None` if there is no such file. Links are followed: check a repository's path first.
+pub fn read(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
+    open_within(path, limit)?.map(|(file, _)| read_up_to(&file, limit).at("read", path)).transpose()
+}
+
+/// Like [`read`], into huge pages: for a long history, faulting in small ones takes as long as parsing it.
+pub fn read_large(path: &Path, limit: u64) -> Result<Option<MmapMut>> {
+    let Some((mut file, length)) = open_within(path, limit)? else { return Ok(None) };
+    let mut bytes = MmapMut::map_anon(length as usize).at("make room for", path)?;
+    // Only advice, which a kernel without huge pages refuses.
+    let _ = bytes.advise(Advice::HugePage);
+    file.read_exact(&mut bytes).at("read", path).map(|()| Some(bytes))
 }
 
 pub fn create_private_folder(path: &Path) -> Result<()> {

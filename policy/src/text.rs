@@ -69,26 +69,41 @@ pub fn count<N: std::fmt::Display + PartialEq + From<u8>>(n: N, noun: &str) -> S
 
 /// Removes terminal escape sequences, other controls, and characters that hide or reorder text.
 pub fn without_controls(text: &str, keep_lines: bool) -> Cow<'_, str> {
-    // A fold, unlike `all`, is compiled to vector instructions.
-    if text.bytes().fold(true, |plain, byte| plain & (b' '..=b'~').contains(&byte)) {
-        return text.into();
-    }
-    let mut kept = String::with_capacity(text.len());
-    let mut chars = text.chars().peekable();
-    while let Some(c) = chars.next() {
-        match c {
-            '\x1b' if chars.next_if_eq(&'[').is_some() => {
-                while chars.next_if(|c| (' '..='?').contains(c)).is_some() {}
-                chars.next_if(|c| ('@'..='~').contains(c));
+    let (mut kept, mut copied, mut at) = (String::new(), 0, 0);
+    while let Some(c) = {
+        at += plain_length(&text.as_bytes()[at..]);
+        text[at..].chars().next()
+    } {
+        let (start, rest) = (at, &text[at + c.len_utf8()..]);
+        let (replacement, rest) = match c {
+            '\x1b' if rest.starts_with('[') => {
+                let last = rest[1..].trim_start_matches(|c| (' '..='?').contains(&c));
+                (None, last.strip_prefix(|c| ('@'..='~').contains(&c)).unwrap_or(last))
             }
-            '\r' if chars.peek() == Some(&'\n') => {}
-            '\t' => kept.push(if keep_lines { '\t' } else { ' ' }),
-            c if is_line_break(c) => kept.push(if keep_lines { '\n' } else { ' ' }),
-            c if c.is_control() || is_invisible(c) => {}
-            c => kept.push(c),
+            '\r' if rest.starts_with('\n') => (None, rest),
+            '\t' => (Some(if keep_lines { '\t' } else { ' ' }), rest),
+            c if is_line_break(c) => (Some(if keep_lines { '\n' } else { ' ' }), rest),
+            c if c.is_control() || is_invisible(c) => (None, rest),
+            c => (Some(c), rest),
+        };
+        at = text.len() - rest.len();
+        if replacement != Some(c) {
+            kept.push_str(&text[copied..start]);
+            kept.extend(replacement);
+            copied = at;
         }
     }
-    kept.into()
+    if copied == 0 { text.into() } else { (kept + &text[copied..]).into() }
+}
+
+/// How many bytes at the start are printable ASCII.
+fn plain_length(bytes: &[u8]) -> usize {
+    let is_plain = |byte: &u8| (b' '..=b'~').contains(byte);
+    // A fold, unlike `all`, is compiled to vector instructions.
+    let blocks =
+        bytes.as_chunks::<32>().0.iter().take_while(|block| block.iter().fold(true, |all, b| all & is_plain(b)));
+    let whole = blocks.count() * 32;
+    whole + bytes[whole..].iter().take_while(|byte| is_plain(byte)).count()
 }
 
 fn is_line_break(c: char) -> bool {

@@ -19,7 +19,10 @@ impl Authority {
         params.distinguished_name.push(DnType::CommonName, "extrev, for one run");
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
-        CertifiedIssuer::self_signed(params, KeyPair::generate().step(STEP)?).map(Self).step(STEP)
+        // Every run makes one, and this kind of key takes a tenth of the time of the default.
+        CertifiedIssuer::self_signed(params, KeyPair::generate_for(&rcgen::PKCS_ED25519).step(STEP)?)
+            .map(Self)
+            .step(STEP)
     }
 
     pub fn pem(&self) -> String {

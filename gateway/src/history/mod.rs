@@ -24,6 +24,7 @@ use extrev_policy::text;
 use serde::Deserialize;
 use serde_json::value::{RawValue, to_raw_value};
 use std::fs::File;
+use std::io::{BufWriter, Write};
 
 const MAX_BYTES: u64 = 2 << 30;
 /// A result that could not go into the history is kept under this name, followed by its run's id.
@@ -60,8 +61,8 @@ impl<'a> History<'a> {
     }
 
     /// `None` if there is no history yet. A writer replaces the file whole, so a reader needs no lock.
-    pub fn read(&self) -> Result<Option<Vec<u8>>> {
-        files::read(self.workspace.history_file()?, MAX_BYTES)
+    pub fn read(&self) -> Result<Option<memmap2::MmapMut>> {
+        files::read_large(self.workspace.history_file()?, MAX_BYTES)
     }
 
     pub fn parse<'b, R: Deserialize<'b>>(&self, bytes: Option<&'b [u8]>) -> Result<Document<'b, R>> {
@@ -202,8 +203,10 @@ impl<'a> History<'a> {
         let folder = self.workspace.artifacts_folder()?;
         self.workspace.create_folder(folder)?;
         files::create(&folder.join(format!("external-review-{}.json", run.run_id)), raw)?;
-        let findings = serde_json::to_vec(&run.findings).step("encode the findings")?;
-        files::create(&folder.join(format!("external-review-findings-{}.json", run.run_id)), findings)
+        let path = folder.join(format!("external-review-findings-{}.json", run.run_id));
+        let mut file = BufWriter::with_capacity(64 << 10, File::create_new(&path).at("write", &path)?);
+        serde_json::to_writer(&mut file, &run.findings).at("write", &path)?;
+        file.flush().at("write", &path)
     }
 }
 

@@ -87,32 +87,54 @@ pub trait Watcher {
     fn tick(&mut self) -> bool;
 }
 
-pub fn run(plan: &JailPlan, watcher: &mut dyn Watcher) -> Result<Ending> {
-    sys::keep_exit_statuses();
-    let (mut control, theirs) = UnixStream::pair().step("make the warden's socket")?;
-    // Freshly executed, so the warden's memory never held a credential.
-    let mut warden = Command::new("/proc/self/exe")
-        .arg0(warden::NAME)
-        .env_clear()
-        .process_group(0)
-        .stdin(OwnedFd::from(theirs))
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .step("start the warden")?;
-    let mut line = serde_json::to_vec(plan).step("write the jail's plan")?;
-    line.push(b'\n');
-    let sent = control.write_all(&line).step("send the jail's plan");
-    let report = sent.and_then(|()| relay(&mut warden, &control, plan.profile, watcher));
-    drop(control);
-    let status = warden.wait().step("wait for the warden")?;
-    Ok(match (serde_json::from_slice(&report?), status.code()) {
-        (Ok(ending), _) => ending,
-        // git starts no process, so it needs no warden beside it and has taken the warden's place.
-        (_, Some(code)) if plan.profile == Profile::Git => Ending::Exited(code),
-        _ if plan.profile == Profile::Git => Ending::Stopped,
-        _ => Ending::NotConfined(format!("the warden ended early ({status})")),
-    })
+/// A warden that waits for its plan. It starts up while the plan is being made.
+pub struct Warden {
+    process: Child,
+    control: UnixStream,
+}
+
+impl Warden {
+    pub fn start() -> Result<Self> {
+        sys::keep_exit_statuses();
+        let (control, theirs) = UnixStream::pair().step("make the warden's socket")?;
+        // Freshly executed, so the warden's memory never held a credential.
+        let process = Command::new("/proc/self/exe")
+            .arg0(warden::NAME)
+            .env_clear()
+            .process_group(0)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .step("start the warden")?;
+        Ok(Self { process, control })
+    }
+
+    pub fn run(mut self, plan: &JailPlan, watcher: &mut dyn Watcher) -> Result<Ending> {
+        let mut line = serde_json::to_vec(plan).step("write the jail's plan")?;
+        line.push(b'\n');
+        self.control.write_all(&line).step("send the jail's plan")?;
+        let report = relay(&mut self.process, &self.control, plan.profile, watcher)?;
+        let status = self.end().step("wait for the warden")?;
+        Ok(match (serde_json::from_slice(&report), status.code()) {
+            (Ok(ending), _) => ending,
+            // git starts no process, so it needs no warden beside it and has taken the warden's place.
+            (_, Some(code)) if plan.profile == Profile::Git => Ending::Exited(code),
+            _ if plan.profile == Profile::Git => Ending::Stopped,
+            _ => Ending::NotConfined(format!("the warden ended early ({status})")),
+        })
+    }
+
+    fn end(&mut self) -> std::io::Result<std::process::ExitStatus> {
+        let _ = self.control.shutdown(Shutdown::Both);
+        self.process.wait()
+    }
+}
+
+impl Drop for Warden {
+    fn drop(&mut self) {
+        let _ = self.end();
+    }
 }
 
 /// Passes output and sockets to the watcher until the warden is done. Returns the warden's report.
@@ -199,7 +221,7 @@ pub fn run_briefly(plan: &JailPlan, limit: Duration, stdout: &mut dyn FnMut(&[u8
         }
     }
     let mut brief = Brief(stdout, Tail::default(), Instant::now() + limit);
-    let ending = run(plan, &mut brief)?;
+    let ending = Warden::start()?.run(plan, &mut brief)?;
     interrupt::check()?;
     Ok((ending, brief.1.text()))
 }

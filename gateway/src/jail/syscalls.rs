@@ -9,6 +9,7 @@ use libc::*;
 use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
 use seccompiler::{
     BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule,
+    sock_filter,
 };
 use std::collections::BTreeMap;
 
@@ -173,7 +174,24 @@ fn unconditional<'a>(calls: impl IntoIterator<Item = &'a c_long>) -> Rules {
 }
 
 fn compile(rules: Rules, matched: SeccompAction, otherwise: SeccompAction) -> Result<BpfProgram, BackendError> {
-    SeccompFilter::new(rules, otherwise, matched, std::env::consts::ARCH.try_into()?)?.try_into()
+    let (plain, tested): (Rules, Rules) = rules.into_iter().partition(|(_, tests)| tests.is_empty());
+    let arch = std::env::consts::ARCH.try_into()?;
+    let mut filter: BpfProgram = SeccompFilter::new(tested, otherwise, matched.clone(), arch)?.try_into()?;
+    // seccompiler spends five instructions on each call, and the kernel a millisecond on compiling them at every
+    // start. So calls with no test are matched by ranges of numbers, after its check of the architecture.
+    const ARCHITECTURE_CHECK: usize = 3;
+    let step = |code: u32, k: u32, jt, jf| sock_filter { code: code as u16, jt, jf, k };
+    let numbers: Vec<_> = plain.into_keys().map(|call| call as u32).collect();
+    let ranges = numbers.chunk_by(|a, b| a + 1 == *b).flat_map(|range| {
+        [
+            step(BPF_JMP | BPF_JGE | BPF_K, range[0], 0, 2),
+            step(BPF_JMP | BPF_JGT | BPF_K, range[range.len() - 1], 1, 0),
+            step(BPF_RET | BPF_K, matched.clone().into(), 0, 0),
+        ]
+    });
+    let load_number = step(BPF_LD | BPF_W | BPF_ABS, std::mem::offset_of!(seccomp_data, nr) as u32, 0, 0);
+    filter.splice(ARCHITECTURE_CHECK..ARCHITECTURE_CHECK, [load_number].into_iter().chain(ranges));
+    Ok(filter)
 }
 
 /// The filters to install, in order. Of two errors the later filter's counts, so an ignored call returns 0; were that

@@ -89,12 +89,10 @@ impl Stage<'_> {
         }
         let diagnostic = gate.remark(evidence.last_words(), 2000);
         let answer = Some(evidence.answer).filter(|answer| !answer.is_empty()).map(Untrusted::from);
-        let raw = answer.as_ref().map(|answer| gate.raw(answer));
-        let gated = judged.and_then(|()| {
-            let answer = answer
-                .ok_or_else(|| Error::failed(Cause::NoAnswer, format!("{} gave no answer", seat.member.reviewer)))?;
-            Ok(gate.answer(question.kind, &answer)?)
-        });
+        let raw = || answer.as_ref().map(|answer| Gate::new(&self.redactor, "").raw(answer));
+        let none = || Error::failed(Cause::NoAnswer, format!("{} gave no answer", seat.member.reviewer));
+        let gated = || judged.and_then(|()| Ok(gate.answer(question.kind, answer.as_ref().ok_or_else(none)?)?));
+        let (gated, raw) = rayon::join(gated, raw);
         add(&mut receipt, &gate.redacted);
         run.receipt = Some(receipt);
         match gated {
@@ -128,6 +126,7 @@ impl Stage<'_> {
     ) -> Result<Evidence> {
         interrupt::check()?;
         observer.phase(member, Phase::Running);
+        let warden = jail::Warden::start()?;
         let name = random::hex::<4>();
         let (room, large) =
             (Room::make(&self.scratch.path().join(&name))?, LargeInputs::new(Path::new(".extrev").join(name)));
@@ -157,7 +156,7 @@ impl Stage<'_> {
         );
         // The gate's schema is compiled while the reviewer runs.
         rayon::spawn(extrev_policy::gate::warm_up);
-        let ending = jail::run(&plan, &mut watch);
+        let ending = warden.run(&plan, &mut watch);
         let mut evidence = watch.finish(ending?);
         if let Some(file) = answer_file {
             let answer = files::open_regular(&file).and_then(|file| files::read_up_to(&file, MAX_ANSWER_BYTES as u64));

@@ -19,7 +19,8 @@ pub fn object(bytes: &[u8], key: &'static str) -> Result<Value, Unparsable> {
     if bytes.len() > MAX_ANSWER_BYTES {
         return Err(Unparsable::TooLarge);
     }
-    let text = String::from_utf8_lossy(bytes);
+    // The strict check is several times faster than the lossy one.
+    let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
     let quoted_key = format!("\"{key}\"");
     let (mut rest, mut found, mut false_starts) = (&*text, None, 0);
     while let Some(start) = rest.find('{') {

@@ -47,7 +47,8 @@ pub fn run(script: Option<&Path>) {
         long["description"] = format!("Step {n} leaves the lock held when the write fails. ").repeat(160).into();
         long
     };
-    project.fake_answer(&answer((0..200).map(long)));
+    // A shell takes longer to read a here-document of this size than extrev takes for the whole review.
+    project.fake_codex(&format!("tail -n 1 \"$0\" > \"$out\"; exit\n{}", answer((0..200).map(long))));
     compare("`review`, 200 findings of 8 KB", 7, &REVIEW, RAN);
 
     project.fake_answer(&answer([finding("HIGH", "One finding")]));

@@ -33,7 +33,8 @@ fn medians(rounds: usize, trials: &[Trial]) -> Vec<f64> {
 
 pub fn versus(work: &str, against: &str, rounds: usize, ours: Trial, theirs: Trial) {
     let [ours, theirs] = medians(rounds, &[ours, theirs])[..] else { unreachable!() };
-    println!("| {work} | {ours:.1} ms | {against} | {theirs:.1} ms | {:.2}x |", theirs / ours);
+    let digits = if ours < 1.0 { 2 } else { 1 };
+    println!("| {work} | {ours:.digits$} ms | {against} | {theirs:.digits$} ms | {:.2}x |", theirs / ours);
 }
 
 pub fn alone(work: &str, rounds: usize, ours: Trial) {

@@ -27,6 +27,8 @@ fn verdict(profile: Profile, abi: u8, arch: u32, number: c_long, arguments: &[i6
                 code if code == BPF_ALU | BPF_AND => held &= step.k,
                 code if code == BPF_JMP | BPF_JA => at += step.k as usize,
                 code if code == BPF_JMP | BPF_JEQ => at += branch(held == step.k),
+                code if code == BPF_JMP | BPF_JGE => at += branch(held >= step.k),
+                code if code == BPF_JMP | BPF_JGT => at += branch(held > step.k),
                 BPF_RET => return step.k,
                 code => panic!("instruction {code:#x} is new to this evaluator"),
             }
