@@ -34,12 +34,9 @@ impl Install {
         let named = bin.unwrap_or(reviewer.as_str());
         let unresolved = |why: String| {
             let mend = format!("install it with `npm install -g {}`", reviewer.npm_package());
-            Error::failed(
-                Cause::NotInstalled,
-                format!("cannot resolve {reviewer} path {}: {why}; {mend}", shown(named)),
-            )
+            Error::failed(Cause::NotInstalled, format!("cannot resolve {reviewer} path: {why}; {mend}"))
         };
-        let program = resolve(named, tree)
+        let program = resolve(named, reviewer.as_str(), tree)
             .map_err(|fault| if fault.cause.is_some() { fault } else { unresolved(fault.message) })?;
         let program = behind_pnpm(&program, reviewer).map_or(Ok(program), |script| outside(script, tree))?;
         let mut install = match package(&program, reviewer) {
@@ -70,7 +67,7 @@ impl Install {
             // The system's interpreters come with their libraries. Node is one file, and its version matters.
             (Some(env), Some(name)) if env.ends_with("/env") && !name.contains('/') => {
                 if name == "node" || which::which_in(name, Some(jail::SYSTEM_PATH), "/").is_err() {
-                    let program = resolve(name, tree).map_err(|fault| missing(name, fault))?;
+                    let program = resolve(name, name, tree).map_err(|fault| missing(name, fault))?;
                     self.readable.push(program.clone());
                     self.interpreter = Some((name.into(), program));
                 }
@@ -96,19 +93,21 @@ impl Install {
     }
 }
 
-/// The real file behind a path or a name on PATH.
-fn resolve(named: &str, tree: &Path) -> Result<PathBuf> {
-    let found =
-        if named.contains('/') { tree.join(named) } else { which::which_global(named).step("find it on PATH")? };
+/// The real file behind a path or a name on PATH, which is expected to be the program `name`.
+fn resolve(named: &str, name: &str, tree: &Path) -> Result<PathBuf> {
+    let found = if named.contains('/') { tree.join(named) } else { on_path(named)? };
     let real = outside(found.clone(), tree)?;
-    let Some(manager) = manager_of(&found, &real) else { return Ok(real) };
+    let Some(manager) = manager_of(&found, &real).filter(|_| found.ends_with(name)) else { return Ok(real) };
     // Its name comes from the table below and its place from the user's PATH, never from the repository. It is asked
     // from `/`, where no project's settings can send it elsewhere.
-    let manager = outside(which::which_global(manager).step(&format!("find {manager} to ask about its shim"))?, tree)?;
-    let name = found.file_name().filter(|name| !name.as_bytes().starts_with(b"-")).unwrap_or_default();
+    let manager = outside(on_path(manager)?, tree)?;
+    let needed = ["HOME", "PATH", "XDG_", "MISE_", "VOLTA_", "ASDF_", "NODENV_"];
+    let is_needed = |variable: &OsString| needed.iter().any(|start| variable.as_bytes().starts_with(start.as_bytes()));
     let answer = Command::new(&manager)
         .arg("which")
         .arg(name)
+        .env_clear()
+        .envs(std::env::vars_os().filter(|(variable, _)| is_needed(variable)))
         .current_dir("/")
         .stdin(Stdio::null())
         .output()
@@ -118,6 +117,10 @@ fn resolve(named: &str, tree: &Path) -> Result<PathBuf> {
         return outside(path.into(), tree);
     }
     Err(Error::usage(format!("`{} which {}` names no program", shown(manager), shown(name))))
+}
+
+fn on_path(name: &str) -> Result<PathBuf> {
+    which::which_global(name).map_err(|_| Error::usage(format!("{} is not on PATH", shown(name))))
 }
 
 /// A shim picks its program by the name that it is run under, which the jail could not follow.

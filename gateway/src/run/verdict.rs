@@ -83,7 +83,11 @@ pub fn judge(evidence: &Evidence, seat: &Seat, version: &str) -> Result<()> {
         );
         return Err(Error::failed(Cause::Blind, message));
     }
-    match evidence.unopened {
+    // A panel shares the snapshot, so the reads that the kernel saw may have been another member's.
+    let used_no_tool =
+        evidence.seen.requests > 0 && evidence.seen.tool_results.is_empty() && evidence.transcript.tool_calls == 0;
+    let (unopened, parts) = evidence.unopened;
+    match (if used_no_tool { parts } else { unopened }, parts) {
         (0, _) => Ok(()),
         (unopened, parts) => Err(Error::failed(
             Cause::Blind,

@@ -68,7 +68,11 @@ fn a_version_managers_shim_leads_to_the_program_that_it_would_run() {
         let installed = project.home().join(format!(".{manager}/installs/1.0/bin/codex"));
         install_fake(&project, &installed);
         project.write_program(shim, "#!/bin/sh\nexit 9\n");
-        project.write_program(manager, format!("#!/bin/sh\n[ \"$*\" = 'which codex' ] && echo {installed:?}\n"));
+        // It answers only if it was given no credential.
+        project.write_program(
+            manager,
+            format!("#!/bin/sh\n[ \"$*$CODEX_API_KEY\" = 'which codex' ] && echo {installed:?}\n"),
+        );
         link(shim, project.bin().join("codex"));
         assert_runs_confined(&project);
     }
