@@ -11,8 +11,8 @@ mod sys;
 pub mod syscalls;
 pub mod warden;
 
-pub use sys::close_others_on_exec;
 pub(crate) use sys::is_ignored;
+pub use sys::{close_others_on_exec, keep_freed_memory};
 
 use crate::error::{Context, Error, Result};
 use crate::{interrupt, user};

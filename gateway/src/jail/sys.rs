@@ -131,3 +131,13 @@ pub fn receive(socket: &UnixStream, buffer: &mut [u8]) -> nix::Result<(usize, Op
     });
     Ok((message.bytes, descriptor))
 }
+
+/// Has the allocator reuse large buffers. An answer is copied by several steps, and the kernel would otherwise spend
+/// longer on fresh pages for each than the steps take.
+pub fn keep_freed_memory() {
+    #[cfg(target_env = "gnu")]
+    for (setting, megabytes) in [(libc::M_MMAP_THRESHOLD, 16), (libc::M_TRIM_THRESHOLD, 32), (libc::M_TOP_PAD, 4)] {
+        // SAFETY: it takes no pointer, and changes only when the allocator asks the kernel for memory.
+        unsafe { libc::mallopt(setting, megabytes << 20) };
+    }
+}

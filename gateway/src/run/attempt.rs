@@ -1,40 +1,26 @@
-//! Puts one question to one reviewer: furnishes its jail, runs it, and gates what comes out.
+//! Puts one question to one reviewer: runs it in its jail, and gates what comes out.
 
 use super::capacity::Place;
 use super::conversation::Left;
+use super::furnish::Furnishing;
 use super::large_input::LargeInputs;
 use super::verdict::{self, Evidence};
 use super::watch::{Reports, Watch};
 use super::{Observer, Phase, Seat, Stage};
 use crate::broker::{Authority, Broker, Budget};
-use crate::error::{Context, Error, Result, shown};
+use crate::error::{Error, Result};
 use crate::history::NewRun;
-use crate::prompt::{self, Question};
-use crate::reviewer::{self, Room, Setup};
-use crate::snapshot::content::Folder;
-use crate::subject::Document;
+use crate::prompt::Question;
+use crate::reviewer::{self, Room};
 use crate::{files, interrupt, jail, random};
 use extrev_policy::egress::Rules;
+use extrev_policy::evidence;
 use extrev_policy::gate::{Gate, MAX_ANSWER_BYTES, Untrusted};
-use extrev_policy::invocation::{Call, Invocation, Resume};
-use extrev_policy::jail_plan::{Access, Grant, JailPlan, Profile};
 use extrev_policy::ledger::Ledger;
 use extrev_policy::record::{Cause, Receipt, Run, Status};
 use extrev_policy::secrets::Tally;
-use extrev_policy::{answer, conversation, evidence};
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Instant;
-
-/// One reviewer's part of a stage.
-struct Attempt<'a> {
-    stage: &'a Stage<'a>,
-    seat: &'a Seat,
-    question: &'a Question,
-    room: Room,
-    large: LargeInputs,
-    redacted: Tally,
-}
 
 impl Stage<'_> {
     /// [`Stage::ask`], once there is a place among the user's running reviewers.
@@ -130,17 +116,17 @@ impl Stage<'_> {
         let name = random::hex::<4>();
         let (room, large) =
             (Room::make(&self.scratch.path().join(&name))?, LargeInputs::new(Path::new(".extrev").join(name)));
-        let mut attempt = Attempt { stage: self, seat, question, room, large, redacted: Tally::default() };
+        let mut furnishing = Furnishing { stage: self, seat, question, room, large, redacted: Tally::default() };
         let authority = Authority::new()?;
-        files::create(&attempt.room.certificate(), authority.pem())?;
-        let plan = attempt.plan(ledger)?;
+        files::create(&furnishing.room.certificate(), authority.pem())?;
+        let plan = furnishing.plan(ledger)?;
 
         let (reviewer, reach) = (seat.member.reviewer, &self.setting.reach);
         let rules = Rules { reviewer, login: seat.login.kind, web: seat.invocation.web };
         let budget = Budget { requests: reach.max_requests, bytes: reach.max_bytes };
         let broker = Broker::new(rules, budget, seat.login.clone(), self.redactor.clone(), authority);
         let adapter = reviewer::adapter(reviewer);
-        let answer_file = adapter.answers_in_a_file().then(|| attempt.answer_file());
+        let answer_file = adapter.answers_in_a_file().then(|| furnishing.answer_file());
         let report = |activity: &str| {
             let prefix = format!("{}/", self.snapshot.root.display());
             observer.activity(member, &Gate::new(&self.redactor, &prefix).remark(activity, 200));
@@ -150,7 +136,7 @@ impl Stage<'_> {
             seat,
             reach,
             broker,
-            &attempt.room,
+            &furnishing.room,
             answer_file.as_deref(),
             Reports { activity: &report, phase: &phase },
         );
@@ -162,99 +148,11 @@ impl Stage<'_> {
             let answer = files::open_regular(&file).and_then(|file| files::read_up_to(&file, MAX_ANSWER_BYTES as u64));
             evidence.answer = answer.unwrap_or_default();
         }
-        evidence.commands_started = adapter.commands_started(&attempt.room);
-        evidence.unopened = (attempt.large.unopened(), attempt.large.parts);
-        evidence.seen.redacted.merge(&attempt.redacted);
+        evidence.commands_started = adapter.commands_started(&furnishing.room);
+        evidence.unopened = (furnishing.large.unopened(), furnishing.large.parts);
+        evidence.seen.redacted.merge(&furnishing.redacted);
         evidence.plan = Some(plan);
         Ok(evidence)
-    }
-}
-
-impl Attempt<'_> {
-    /// In the CLI's home, where the model's commands cannot write.
-    fn answer_file(&self) -> PathBuf {
-        self.room.home.join("answer.json")
-    }
-
-    fn plan(&mut self, ledger: &Ledger) -> Result<JailPlan> {
-        let Self { stage, seat, question, .. } = *self;
-        let (snapshot, reach) = (&stage.snapshot, &stage.setting.reach);
-        let schema = answer::schema(question.kind, question.rated).to_string();
-        let [schema_file, prompt_file] = ["schema.json", "prompt.md"].map(|name| self.room.given.join(name));
-        files::create(&schema_file, &schema)?;
-        files::create(&prompt_file, reviewer::adapter(seat.member.reviewer).prompt(self.prompt(ledger)?, &schema))?;
-
-        let mut readable =
-            jail::read_grants(&[&seat.install.readable[..], &reach.allow_read].concat(), &stage.setting.protected());
-        readable
-            .extend([&snapshot.root].into_iter().chain(&snapshot.objects).map(|path| Grant::new(Access::Read, path)));
-        // The user's own PATH says where in an allowed toolchain its programs are.
-        let user_path = std::env::var_os("PATH").filter(|_| !reach.allow_read.is_empty()).unwrap_or_default();
-        let mut path: Vec<_> = std::env::split_paths(&user_path).flat_map(|folder| folder.canonicalize()).collect();
-        path.retain(|folder| reach.allow_read.iter().any(|allowed| folder.starts_with(allowed)));
-        let mut setup = Setup::new(&self.room, &seat.install, &path, readable, jail::landlock_abi()?)?;
-        let skills = snapshot.files.iter().filter(|path| path.ends_with(b"SKILL.md"));
-        setup.skills = skills.map(|path| snapshot.root.join(crate::git::as_path(path))).collect();
-        setup.furnish(&self.room, &seat.invocation, seat.login.kind)?;
-
-        let folder = seat.invocation.cd.as_ref().map_or(Path::new(""), |folder| folder.as_path());
-        let in_snapshot = Folder::beneath(&snapshot.root, folder.as_os_str().as_bytes());
-        in_snapshot
-            .at("find among the visible files the --cd folder", folder)
-            .map_err(|fault| fault.or_cause(Cause::Config))?;
-        let workdir: PathBuf = snapshot.root.join(folder).components().collect();
-        let call =
-            Call { workdir: &workdir, schema: &schema, schema_file: &schema_file, answer_file: &self.answer_file() };
-        Ok(JailPlan {
-            profile: Profile::Reviewer,
-            landlock_abi: setup.landlock_abi,
-            grants: setup.grants,
-            argv: seat.install.argv(Invocation { resume: self.resume()?, ..seat.invocation.clone() }.argv(&call)),
-            env: setup.env,
-            cwd: workdir.into(),
-            stdin: prompt_file.into(),
-        })
-    }
-
-    /// Puts the messages of the earlier conversation, and nothing else of it, into the new home.
-    fn resume(&self) -> Result<Option<Resume>> {
-        let Some(earlier) = &self.stage.earlier else { return Ok(None) };
-        let id = random::uuid();
-        let rebuilt = conversation::rebuild(earlier.reviewer, &earlier.saved, &id, &self.stage.redactor);
-        let rebuilt = rebuilt
-            .ok_or_else(|| Error::failed(Cause::NothingToReview, format!("{} holds no message", earlier.label)))?;
-        let file = self.room.home.join(reviewer::adapter(earlier.reviewer).conversation_file(&id));
-        files::create_private_folder(file.parent().unwrap_or(&file))?;
-        files::create(&file, rebuilt)?;
-        Ok(Some(Resume { id, file }))
-    }
-
-    fn prompt(&mut self, ledger: &Ledger) -> Result<String> {
-        let Self { stage, seat, question, .. } = *self;
-        let root = &stage.snapshot.root;
-        let subject = Document { name: stage.subject.choice.noun().into(), text: stage.rendered.text.clone() };
-        let mut inputs = vec![self.large.place(subject, root)?];
-        for Document { name, text } in stage.context.iter().chain(&question.inputs) {
-            let text = stage.redactor.redact_str(text, &mut self.redacted).into_owned();
-            inputs.push(self.large.place(Document { name: name.clone(), text }, root)?);
-        }
-        let reach = &stage.setting.reach;
-        let mut facts =
-            Vec::from_iter(reach.allow_read.iter().map(|path| format!("You may also read {}.", shown(path))));
-        facts.extend(
-            reach.history.then(|| "This time `.git` is there, for `git log`, `git show` and `git blame`.".into()),
-        );
-        facts.extend(seat.invocation.web.then(|| "You may use your web search tool.".into()));
-        facts.extend(seat.invocation.cd.is_some().then(|| format!("The project's root is {}.", shown(root))));
-        facts.extend(
-            stage
-                .earlier
-                .is_some()
-                .then(|| "The project has been copied afresh, and may have changed since the earlier turns.".into()),
-        );
-        let prompt = prompt::assemble(&question.preamble(seat.member.role.as_ref()), &facts, &inputs, ledger);
-        // Once more as a whole, for the earlier findings and the user's own role.
-        Ok(stage.redactor.redact_str(&prompt, &mut self.redacted).into_owned())
     }
 }
 

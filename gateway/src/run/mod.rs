@@ -9,6 +9,7 @@
 mod attempt;
 mod capacity;
 mod conversation;
+mod furnish;
 mod large_input;
 mod member;
 mod options;
@@ -102,6 +103,7 @@ impl Outcome {
 
 /// An `Err` is wrong usage or input. Whatever else goes wrong is a recorded run that says so.
 pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) -> Result<Outcome> {
+    crate::jail::keep_freed_memory();
     let setting = Setting::load(workspace, &request.reach)?;
     let mut known = KnownValues::default();
     let subject = match Subject::read(setting.reader(), &request.choice, &mut known) {
@@ -246,10 +248,9 @@ fn question(setting: &Setting, request: &Request) -> Result<Question> {
 pub fn in_parallel<T: Send>(jobs: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
     let job = &job;
     thread::scope(|scope| {
-        let threads: Vec<_> = (0..jobs).map(|at| scope.spawn(move || job(at))).collect();
-        threads
-            .into_iter()
-            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
+        let others: Vec<_> = (1..jobs).map(|at| scope.spawn(move || job(at))).collect();
+        let others =
+            others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        (0..jobs.min(1)).map(job).chain(others).collect()
     })
 }

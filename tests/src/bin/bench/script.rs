@@ -48,7 +48,8 @@ pub fn run(script: Option<&Path>) {
         long
     };
     // A shell takes longer to read a here-document of this size than extrev takes for the whole review.
-    project.fake_codex(&format!("tail -n 1 \"$0\" > \"$out\"; exit\n{}", answer((0..200).map(long))));
+    let long = answer((0..200).map(long));
+    project.fake_codex(&format!("exec tail -c {} \"$0\" > \"$out\"\n{long}", long.len() + 1));
     compare("`review`, 200 findings of 8 KB", 7, &REVIEW, RAN);
 
     project.fake_answer(&answer([finding("HIGH", "One finding")]));
