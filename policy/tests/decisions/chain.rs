@@ -1,8 +1,11 @@
-use extrev_policy::chain::{self, Anchor, Basis, Event, Harm, Link, Report, SignOff, StoredLink, StoredRun, journal};
+use extrev_policy::chain::{
+    self, Anchor, Basis, Commits, Event, Harm, Link, Report, SignOff, StoredLink, StoredRun, journal,
+};
 use extrev_policy::finding::{Disposition, Severity};
 use extrev_policy::history::Document;
 use extrev_policy::record::SubjectNote;
 use serde_json::{Value, json};
+use std::collections::HashSet;
 
 /// A history and the journal of the one who wrote it.
 #[derive(Clone, Default)]
@@ -99,4 +102,29 @@ fn a_blocker_stands_until_the_writer_rejects_it() {
     assert!(is_open(blocked()) && is_open(blocked().review("v1", "completed", "LOW")));
     assert!(is_open(Written { journal: blocked().journal, ..blocked().reject_first() }));
     assert!(blocked().reject_first().objections("v1").is_empty());
+}
+
+#[test]
+fn git_accounts_for_a_lost_link_only_in_another_commit_and_for_a_foreign_one_in_any() {
+    let (short, long) = (blocked(), blocked().review("v2", "completed", "LOW"));
+    let explained = |history: &Written, journal: &str, behind_head: bool, elsewhere: bool| {
+        let last = |there: bool| HashSet::from_iter(there.then(|| long.links[1].hash.clone()));
+        let mut report = history.verify(Basis::Journal(journal));
+        report.explain(&Commits { behind_head: last(behind_head), elsewhere: last(elsewhere) });
+        report.faults.is_empty()
+    };
+    let places = [(false, false), (false, true), (true, false), (true, true)];
+    assert_eq!(places.map(|at| explained(&short, &long.journal, at.0, at.1)), [false, true, false, false]);
+    assert_eq!(places.map(|at| explained(&long, &short.journal, at.0, at.1)), [false, true, true, true]);
+    let committed = format!("{:#}", json!(short.links));
+    assert_eq!(Vec::from_iter(Commits::hashes(committed.as_bytes())), [&short.links[0].hash]);
+}
+
+#[test]
+fn a_fault_names_its_record_and_the_journal_can_accept_it() {
+    let journal = blocked().reject_first().journal;
+    let fault = blocked().verify(Basis::Journal(&journal)).faults.remove(0);
+    assert_eq!(fault.to_string(), "the disposition of EXT-1 in run run-0 was removed");
+    let report = blocked().verify(Basis::Journal(&(journal + &journal::acceptance(&fault))));
+    assert_eq!((report.faults.len(), report.accepted.len()), (0, 1));
 }
