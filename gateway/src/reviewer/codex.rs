@@ -1,7 +1,7 @@
 //! codex keeps `--sandbox read-only`, and runs each command through extrev's stand-in for bubblewrap.
 
 use super::{Adapter, Room, Setup};
-use crate::error::Result;
+use crate::error::{Context, Result};
 use crate::jail::bwrap;
 use crate::{files, scratch};
 use extrev_policy::egress::{LoginKind, PLACEHOLDER};
@@ -46,6 +46,8 @@ impl Adapter for Codex {
         }
         setup.set("CODEX_HOME", home).set("CODEX_CA_CERTIFICATE", room.certificate());
 
+        // codex runs this slow script twice, to name the system in a header. Without it, it reads /etc/os-release.
+        std::os::unix::fs::symlink("/bin/false", room.bin().join("lsb_release")).at("make a link in", room.bin())?;
         // codex runs no command unless it can list this folder, whatever TMPDIR says.
         let daemon = scratch::own_folder(format!("/tmp/codex-daemon-{}", nix::unistd::geteuid()).into())?;
         setup.grants.push(Grant::new(Access::List, daemon));
