@@ -85,10 +85,15 @@ impl Snapshot {
         folders.par_iter().try_for_each(|folder| files::create_private_folder(&root.join(as_path(folder))))?;
 
         let copier = Copier { redactor, shown, total: AtomicU64::new(0) };
-        let (stored, loose): (Vec<_>, Vec<_>) = visible.iter().partition(|entry| entry.blob.is_some());
-        let mut copies = copier.copy_from_tree(&workspace.tree, &root, &loose, pinned)?;
-        copies.extend(copier.copy_from_git(&workspace.tree, &root, &stored)?);
-        let mut copies: Vec<_> = loose.iter().chain(&stored).map(|entry| &entry.path).zip(copies).collect();
+        let (mut copies, mut stored) = (Vec::new(), Vec::new());
+        for (entry, copied) in visible.iter().zip(copier.copy_from_tree(&workspace.tree, &root, &visible, pinned)?) {
+            match copied {
+                Some(copied) => copies.push((&entry.path, copied)),
+                None => stored.push(entry),
+            }
+        }
+        let from_git = copier.copy_from_git(&workspace.tree, &root, &stored)?;
+        copies.extend(stored.iter().map(|entry| &entry.path).zip(from_git));
         copies.sort_by_key(|(path, _)| *path);
 
         let (mut files, mut hashes, mut redacted_files) = (Vec::new(), Vec::new(), Vec::new());
@@ -134,20 +139,31 @@ fn split(path: &[u8]) -> (&[u8], &[u8]) {
 }
 
 impl Copier<'_> {
-    fn copy_from_tree(&self, tree: &Path, root: &Path, entries: &[&Entry], pinned: &Pinned) -> Result<Vec<Copied>> {
+    /// `None` for a stored file that the work tree does not hold as it is. Most it does, and git is slow to unpack them.
+    fn copy_from_tree(
+        &self,
+        tree: &Path,
+        root: &Path,
+        entries: &[Entry],
+        pinned: &Pinned,
+    ) -> Result<Vec<Option<Copied>>> {
         // One job for each folder: the kernel makes files in one folder one at a time.
         let by_folder = entries.par_chunk_by(|a, b| split(&a.path).0 == split(&b.path).0).map(|entries| {
             let folder = split(&entries[0].path).0;
             let (source, target) = (Folder::beneath(tree, folder), Folder::beneath(root, folder).at("open", root)?);
-            let copy = |entry: &&Entry| {
-                let name = split(&entry.path).1;
+            let copy = |entry: &Entry| {
+                let write = |content: &Content| self.write(&target, &entry.path, content).map(Some);
                 if let Some(Some(content)) = pinned.get(&entry.path) {
-                    return self.write(&target, &entry.path, content);
+                    return write(content);
                 }
-                match source.as_ref().map_or(Ok(None), |source| source.read(name)) {
-                    Ok(Some(content)) => self.write(&target, &entry.path, &content),
-                    Ok(None) => Ok(Copied::Gone),
-                    Err(why) => Ok(Copied::LeftOut(why)),
+                match (&entry.blob, source.as_ref().map_or(Ok(None), |source| source.read(split(&entry.path).1))) {
+                    (Some(blob), Ok(Some(found))) if hash::is_git_blob(&blob.id, found.bytes()) => {
+                        write(&Content::from_git(blob.mode, found.bytes()))
+                    }
+                    (Some(_), _) => Ok(None),
+                    (None, Ok(Some(content))) => write(&content),
+                    (None, Ok(None)) => Ok(Some(Copied::Gone)),
+                    (None, Err(why)) => Ok(Some(Copied::LeftOut(why))),
                 }
             };
             entries.iter().map(copy).collect::<Result<Vec<_>>>()

@@ -37,6 +37,23 @@ fn the_snapshot_holds_the_version_that_the_diff_shows() {
 }
 
 #[test]
+fn a_file_that_the_change_leaves_alone_is_as_stored_whatever_the_work_tree_holds() {
+    let project = project();
+    for name in ["same", "edited", "removed", "script"] {
+        project.write(name, format!("{name} as stored\n"));
+    }
+    project.commit("Before");
+    project.write("a.txt", "staged\n");
+    project.git(&["add", "a.txt"]);
+    project.write("edited", "edited AS STORED\n");
+    fs::remove_file(project.repo().join("removed")).unwrap();
+    fs::set_permissions(project.repo().join("script"), fs::Permissions::from_mode(0o755)).unwrap();
+    probe(&project, "cat same edited removed script; ls -l script | cut -c1-4");
+    review(&project, &["--staged"]).exits(0);
+    assert_eq!(probed(&project), "same as stored\nedited as stored\nremoved as stored\nscript as stored\n-rw-\n");
+}
+
+#[test]
 fn git_applies_the_diff_and_a_moved_and_edited_file_is_a_rename() {
     let project = project();
     for name in ["edit", "moved", "same", "gone", "mode", "tail", "with space é"] {
