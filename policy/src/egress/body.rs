@@ -112,10 +112,13 @@ impl Walk<'_> {
                 self.value(value, false)?;
                 continue;
             }
-            // Google takes each key in two spellings, and a gateway written in Go takes it in any case.
-            let key = key.replace('_', "").to_ascii_lowercase();
+            // Google takes each key in two spellings, and a gateway written in Go takes it in any case, `ſ` for `s` too.
+            let (spelt, key) = (key, key.replace('_', "").to_uppercase().to_lowercase());
             if !spellings.insert(key.clone()) {
                 return Err(Refused::DuplicateKey);
+            }
+            if key == "type" && *spelt != key {
+                return Err(Refused::Uninspectable);
             }
             self.check(&kind, &key, value)?;
             let signed = match key.as_str() {
@@ -145,6 +148,7 @@ impl Walk<'_> {
             _ if value.is_null() => return Ok(()),
             "previousresponseid" | "conversation" | "prompt" | "fileid" | "fileids" | "vectorstoreids"
             | "container" | "cachedcontent" => Refused::StoredData,
+            "thread" if self.rules.reviewer == Reviewer::Claude => Refused::StoredData,
             "store" | "background" if *value != false => Refused::StoredData,
             "type" if *value == "item_reference" => Refused::StoredData,
             // An item with only an id is a reference too.
@@ -153,6 +157,8 @@ impl Walk<'_> {
             }
             "mcpservers" if *value != Value::Array(Vec::new()) => Refused::HostedTool,
             "tools" if !value.is_array() || !items().all(|tool| self.is_allowed_tool(tool)) => Refused::HostedTool,
+            // Anthropic also takes a tool that is defined inside a message.
+            "definition" if kind == "tool_definition" && !self.is_allowed_tool(value) => Refused::HostedTool,
             "imageurl" if !inline(value) && !inline(&value["url"]) => Refused::RemoteUrl,
             "fileurl" | "fileuri" | "serverurl" | "audiourl" | "videourl" => Refused::RemoteUrl,
             "url" if kind == "url" => Refused::RemoteUrl,

@@ -109,10 +109,13 @@ const PASSED_HEADERS: &[&str] = &[
     "thread-id",
     "openai-beta",
     "x-client-request-id",
+    "anthropic-version",
+    "anthropic-beta",
+    "anthropic-dangerous-direct-browser-access",
     "x-app",
     "x-goog-api-client",
 ];
-const PASSED_HEADER_PREFIXES: &[&str] = &["x-codex-", "x-openai-", "anthropic-", "x-stainless-", "x-claude-"];
+const PASSED_HEADER_PREFIXES: &[&str] = &["x-codex-", "x-openai-", "x-stainless-", "x-claude-"];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Rules {

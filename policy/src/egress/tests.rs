@@ -43,6 +43,7 @@ fn another_host_or_credential_in_a_header_refuses_the_request() {
     assert_eq!(header("authorization", "Bearer its-own"), Err(Refused::Credential));
     assert_eq!(header("authorization", "Bearer extrev-placeholder"), Ok(false));
     assert_eq!([header("host", "api.openai.com:443"), header("openai-organization", "x")], [Ok(false), Ok(false)]);
+    assert_eq!([header("anthropic-workspace-id", "x"), header("anthropic-beta", "x")], [Ok(false), Ok(true)]);
     assert_eq!([header("accept", "x"), header("x-codex-window-id", "x")], [Ok(true), Ok(true)]);
 }
 
@@ -64,6 +65,14 @@ fn hosted_tools_remote_urls_and_stored_data_are_refused() {
         (Codex, json!({"conversation": {"id": "c"}}), StoredData),
         (Codex, json!({"store": true}), StoredData),
         (Claude, json!({"tools": [{"type": "web_fetch_20250910", "name": "web_fetch"}]}), HostedTool),
+        (
+            Claude,
+            content(json!({"tool": {"type": "tool_definition", "definition": {"type": "web_fetch_1"}}})),
+            HostedTool,
+        ),
+        (Claude, json!({"tools": [{"Type": "web_fetch_20250910", "name": "web_fetch"}]}), Uninspectable),
+        (Claude, json!({"toolſ": [{"type": "web_fetch_20250910"}]}), HostedTool),
+        (Claude, json!({"thread": {"type": "continue", "previous_message_id": "m"}}), StoredData),
         (Claude, json!({"mcp_servers": [{"name": "x"}]}), HostedTool),
         (Claude, content(json!({"type": "image", "source": {"type": "url", "url": "https://a.test"}})), RemoteUrl),
         (Gemini, json!({"request": {"tools": [{"functionDeclarations": [], "google_search": {}}]}}), HostedTool),
