@@ -72,6 +72,9 @@ pub struct Finding {
     pub disposition: Option<Disposition>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub disposition_reason: String,
+    /// Of two decisions on one subject, the later has the greater number. Not stored: the chain knows it.
+    #[serde(skip)]
+    pub disposition_order: usize,
     /// The lines that the finding is about, as the reviewer quoted them.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub quote: String,

@@ -22,6 +22,7 @@ pub struct Decision {
     pub reason: String,
     /// A dismissal does not cover a repeat that is more severe than this.
     severity: Severity,
+    order: usize,
 }
 
 impl Entry {
@@ -114,6 +115,7 @@ impl Ledger {
             disposition,
             reason: finding.disposition_reason.clone(),
             severity: finding.severity,
+            order: finding.disposition_order,
         });
         let names = vec![finding.fingerprint.clone()];
         let mut new =
@@ -127,7 +129,9 @@ impl Ledger {
             new.finding.severity = new.finding.severity.max(old.finding.severity);
             new.decision.iter_mut().for_each(|decision| decision.severity = new.finding.severity);
         }
-        new.decision = new.decision.or(old.decision.take());
+        // A repeat is a duplicate of its first report, and saying so decides nothing about the problem.
+        let own = new.decision.take().filter(|decision| decision.disposition != Disposition::Duplicate);
+        new.decision = old.decision.take().into_iter().chain(own).max_by_key(|decision| decision.order);
         new.names.extend(old.names.drain(..).filter(|name| *name != finding.fingerprint));
         new.contents.extend(old.contents.drain(..).filter(|old| old != content));
         *old = new;

@@ -123,7 +123,7 @@ fn key(id: &str) -> String {
 
 /// Only messages that this user's extrev recorded, and that are unchanged, are taken up again.
 fn reopen(history: History, id: &str, rounds: usize, selection: &mut Selection) -> Result<(Minutes, Source)> {
-    let trusted = history.trusted(&key(id))?;
+    let trusted = history.trusted(&key(id), None)?;
     let runs: Vec<_> = trusted.runs.into_iter().filter(|run| run.status == Status::Completed).collect();
     let refuse = |why: &str| Err(Error::usage(format!("council {} {why}", text::brief(id, 40))));
     let Some(question) = runs.first().filter(|run| run.step == QUESTION && trusted.altered.is_empty()) else {

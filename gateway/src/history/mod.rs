@@ -82,12 +82,12 @@ impl<'a> History<'a> {
         self.parse(bytes.as_deref())?.find(run_id).map(|(_, run)| run).ok_or_else(|| no_run(run_id))
     }
 
-    /// The earlier runs on a subject that this user's extrev wrote.
-    pub fn trusted(&self, key: &str) -> Result<Trusted> {
+    /// The earlier runs that this user's extrev wrote on a subject, or on its content under another name.
+    pub fn trusted(&self, key: &str, content: Option<&str>) -> Result<Trusted> {
         let journal = self.journal()?.read();
-        let is_known = memchr::memmem::find(journal.as_bytes(), chain::journal::tag(key).as_bytes()).is_some();
-        let bytes = if is_known { self.read()? } else { None };
-        Ok(Trusted::on_subject(&self.parse(bytes.as_deref())?, &Anchor::Journal(&journal), key))
+        let is_known = |name| memchr::memmem::find(journal.as_bytes(), chain::journal::tag(name).as_bytes()).is_some();
+        let bytes = if is_known(key) || content.is_some_and(is_known) { self.read()? } else { None };
+        Ok(Trusted::on_subject(&self.parse(bytes.as_deref())?, &Anchor::Journal(&journal), key, content))
     }
 
     /// Adds a run. If that fails, the result says why and where the run is kept instead.

@@ -2,7 +2,7 @@
 
 use super::{Report, receipt};
 use extrev_policy::finding::{Finding, State};
-use extrev_policy::record::{Run, Status};
+use extrev_policy::record::{Carried, Run, Status};
 use extrev_policy::text::{self, markdown};
 use std::fmt::Write;
 
@@ -71,6 +71,11 @@ pub fn findings_block(run: &Run) -> String {
             finding.severity,
             finding.disposition.map_or(otherwise, |disposition| disposition.as_str()),
         );
+    }
+    // Not under headings, which name findings of this run.
+    for Carried { run_id, finding, .. } in run.carried.iter().filter(|carried| carried.state == State::StillOpen) {
+        let [id, run_id, title] = [&finding.id, run_id, &finding.title].map(|field| markdown(field));
+        let _ = writeln!(out, "**Still open**: {} {id} of run {run_id}: {title}\n", finding.severity);
     }
     out
 }

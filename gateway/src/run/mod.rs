@@ -140,8 +140,9 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
     seats.iter().flatten().for_each(|seat| seat.login.teach(&mut known));
     let (stage, earlier) = match subject {
         Ok(subject) if seats.iter().any(Result::is_ok) => {
-            let key = Some(subject.note.key.clone()).filter(|_| matches!(question.kind, Kind::Review | Kind::Audit));
-            let earlier = || key.map(|key| history.trusted(&key).unwrap_or_default()).unwrap_or_default();
+            let note = matches!(question.kind, Kind::Review | Kind::Audit).then(|| subject.note.clone());
+            let earlier =
+                || note.and_then(|note| history.trusted(&note.key, Some(&note.hash)).ok()).unwrap_or_default();
             rayon::join(|| Some(Stage::prepare(&setting, subject, known)), earlier)
         }
         _ => (None, Trusted::default()),

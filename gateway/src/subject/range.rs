@@ -37,10 +37,10 @@ impl Range {
             let name = format!("commit-{}", short(&head));
             return Ok(Self { base: parent(git, &head)?, version: Version::Commit(head.clone()), head, name, label });
         }
-        let (head, branch) =
-            rayon::join(|| git.commit("HEAD"), || git.line(&["symbolic-ref", "--quiet", "--short", "HEAD"]));
+        let (head, branch) = rayon::join(|| git.commit("HEAD"), || git.line(&["symbolic-ref", "--quiet", "HEAD"]));
         let head = head?.unwrap_or_default();
-        let name = branch?.map_or_else(|| format!("commit-{}", short(&head)), |branch| text::line(&branch));
+        let name =
+            branch?.map_or_else(|| format!("commit-{}", short(&head)), |branch| text::line(branch_name(&branch)));
         let (base, version, label) = match scope {
             Scope::Staged => (head.clone(), Version::Index, "the staged changes".into()),
             Scope::Base(base) => {
@@ -65,7 +65,7 @@ fn known(git: &Git, revision: &str) -> Result<String> {
     git.commit(revision)?.ok_or_else(unknown)
 }
 
-/// A stash can hold ignored files, and a dropped commit whatever it was dropped for.
+/// A stash holds what was never meant for a commit, and a dropped commit whatever it was dropped for.
 pub fn refuse_unreachable(git: &Git, revision: &str) -> Result<()> {
     let Some(commit) = git.commit(revision)? else { return Ok(()) };
     let named = ["--ignore-missing", "--not", "HEAD", "--branches", "--tags", "--remotes", "--"];

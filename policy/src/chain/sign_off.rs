@@ -31,7 +31,7 @@ impl SignOff {
         let named = candidates.filter(is_on_content).filter_map(|run| Some(run.subject?.key));
         let (mut runs, mut open) = (Vec::new(), BTreeSet::new());
         for key in BTreeSet::from_iter(named.chain([subject.key.clone()])) {
-            let trusted = Trusted::on_subject(document, anchor, &key).runs;
+            let trusted = Trusted::on_subject(document, anchor, &key, None).runs;
             let until = trusted.iter().rposition(|run| is_on_content(run) && run.status == Status::Completed);
             if until.is_none() && key != subject.key && !trusted.iter().any(is_on_content) {
                 continue;

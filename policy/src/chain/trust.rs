@@ -53,7 +53,8 @@ pub struct Trusted {
 }
 
 impl Trusted {
-    pub fn on_subject(document: &Document, anchor: &Anchor, key: &str) -> Self {
+    /// Runs on the very same `content` count under any name, so renaming a branch or a file loses no finding.
+    pub fn on_subject(document: &Document, anchor: &Anchor, key: &str, content: Option<&str>) -> Self {
         let (journal, own) = match anchor {
             Anchor::Journal(text) => {
                 let journal = Journal::parse(text);
@@ -68,11 +69,22 @@ impl Trusted {
             let (&hash, &place) = own.get_key_value(link.hash.as_str())?;
             found.insert(hash).then_some((place, link.event))
         };
-        let links = mentioning(&document.chain, key).rev().filter_map(|(at, raw)| match admit(raw.get())? {
-            (place, Event::Run { run_id, subject, digest }) if subject == key => Some((place, at, run_id, digest)),
+        let mut run_link = |(at, raw): (usize, &RawValue), fits: &dyn Fn(&str) -> bool| match admit(raw.get())? {
+            (place, Event::Run { run_id, subject, digest }) if fits(&subject) => Some((place, at, run_id, digest)),
             _ => None,
+        };
+        let (subject, content) = (journal::tag(key), content.map(journal::tag));
+        let renamed = journal.entries.iter().rev().filter(|entry| {
+            entry.part.is_empty() && entry.subject != subject && Some(entry.content) == content.as_deref()
         });
-        let mut recorded: Vec<_> = links.take(ROUNDS).collect();
+        let renamed = renamed.take(ROUNDS / 4).flat_map(|entry| {
+            mentioning(&document.chain, entry.hash)
+                .rfind(|(_, raw)| Link::read(raw.get()).is_some_and(|link| link.hash == entry.hash))
+        });
+        let is_alike = |other: &str| other.split(':').next() == key.split(':').next();
+        let mut recorded = Vec::from_iter(renamed.filter_map(|link| run_link(link, &is_alike)));
+        let named = mentioning(&document.chain, key).rev().filter_map(|link| run_link(link, &|other| other == key));
+        recorded.extend(named.take(ROUNDS));
         recorded.sort();
 
         let mut trusted = Self::default();
@@ -104,10 +116,12 @@ impl Trusted {
                 decisions.insert((place, at), ((run_id, finding), (Some(value), reason)));
             }
         }
-        let latest: HashMap<_, _> = decisions.into_values().collect();
+        let numbered = decisions.into_values().enumerate();
+        let latest = HashMap::<_, _>::from_iter(numbered.map(|(order, (on, (value, why)))| (on, (value, why, order))));
         let decide = |run_id: &str, finding: &mut Finding| {
             let decision = latest.get(&(run_id.to_owned(), finding.id.clone()));
-            (finding.disposition, finding.disposition_reason) = decision.cloned().unwrap_or_default();
+            (finding.disposition, finding.disposition_reason, finding.disposition_order) =
+                decision.cloned().unwrap_or_default();
         };
         for run in &mut trusted.runs {
             run.findings.iter_mut().for_each(|finding| decide(&run.run_id, finding));
@@ -115,7 +129,6 @@ impl Trusted {
         }
 
         // A run that was removed together with its link is known only to the journal.
-        let subject = journal::tag(key);
         let entries = || journal.entries.iter().rev().filter(|entry| entry.subject == subject && entry.confirmed);
         // Fewer than were loaded, since a merge can leave the file in another order than the journal.
         let runs = entries().filter(|entry| entry.part.is_empty()).take(ROUNDS / 2);

@@ -33,7 +33,7 @@ pub fn check(input: &[u8]) -> bool {
         assert_eq!(Run::from_stored(&serde_json::to_string(&run).unwrap()), run);
         assert!(document.find(&run.run_id).is_none_or(|(_, found)| found.run_id == run.run_id));
         let key = run.subject.unwrap_or_default().key;
-        assert!(Trusted::on_subject(&document, &Anchor::Journal(""), &key).runs.is_empty());
+        assert!(Trusted::on_subject(&document, &Anchor::Journal(""), &key, None).runs.is_empty());
     }
     document.runs.iter().for_each(|stored| canonical_form(stored.get()));
     verification(&document);
