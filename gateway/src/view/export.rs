@@ -21,6 +21,10 @@ pub fn export(workspace: &Workspace, file: &Path, limit: usize) -> Result<()> {
     if file.metadata().is_ok_and(|existing| !existing.is_file()) {
         return Err(Error::usage(format!("{} is not a regular file; name one, such as reviews.html", shown(file))));
     }
+    let start = files::open_regular(file).and_then(|existing| files::read_up_to(&existing, 0));
+    if start.is_ok_and(|start| !matches!(start[..], [] | [b'<'])) {
+        return Err(Error::usage(format!("{} exists and is no HTML page; name another file", shown(file))));
+    }
     files::replace(file, static_page(workspace, limit)?, 0o666)
 }
 

@@ -160,6 +160,16 @@ fn a_job_is_shown_while_it_runs() {
 }
 
 #[test]
+fn an_export_replaces_a_page_and_no_other_file() {
+    let project = sample();
+    let history = project.history_file();
+    let records = std::fs::read(&history).unwrap();
+    project.extrev(&["view", "--export", history.to_str().unwrap()]).exits(2).says("is no HTML page");
+    assert_eq!(std::fs::read(&history).unwrap(), records);
+    (0..2).for_each(|_| _ = project.extrev(&["view", "--export", "out.html"]).exits(0));
+}
+
+#[test]
 fn an_export_is_one_file_with_no_form_and_no_path_of_the_machine() {
     let project = sample();
     project.extrev(&["view", "--export", "build/reviews.html", "--limit", "3"]).exits(0);
@@ -173,12 +183,12 @@ fn an_export_is_one_file_with_no_form_and_no_path_of_the_machine() {
 #[test]
 fn an_export_does_not_follow_a_link_in_the_repository() {
     let project = sample();
-    let notes = project.write_home("notes", "mine");
+    let notes = project.write_home("notes", "<p>mine");
     std::os::unix::fs::symlink(&notes, project.repo().join("out.html")).unwrap();
     project.extrev(&["view", "--export", "out.html"]).exits(2).says("is a link");
-    assert_eq!(std::fs::read_to_string(&notes).unwrap(), "mine");
+    assert_eq!(std::fs::read_to_string(&notes).unwrap(), "<p>mine");
     project.extrev(&["view", "--export", notes.to_str().unwrap()]).exits(0);
-    assert_ne!(std::fs::read_to_string(&notes).unwrap(), "mine");
+    assert_ne!(std::fs::read_to_string(&notes).unwrap(), "<p>mine");
 }
 
 #[test]
