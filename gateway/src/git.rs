@@ -1,7 +1,7 @@
 //! extrev's own calls to the user's `git`. A repository's config can name programs, so git runs confined: it may
 //! read, and may not write, connect or start a process.
 
-mod pointer;
+pub mod pointer;
 
 use crate::error::{Context, Error, Result};
 use crate::jail::{self, Ending};

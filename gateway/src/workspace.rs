@@ -1,8 +1,11 @@
 //! Finds the project from any of its folders: its root, its config, and where its records go.
 
 use crate::error::{Context, Error, Result, shown};
+use crate::history::Journal;
 use crate::{files, user};
 use extrev_policy::config::{self, Config};
+use extrev_policy::history::Document;
+use serde::de::IgnoredAny;
 use std::env;
 use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
@@ -31,6 +34,7 @@ pub struct Workspace {
 impl Workspace {
     pub fn find(config: Option<&Path>) -> Result<Self> {
         let mut workspace = Self::around(&env::current_dir().step("find the current folder")?)?;
+        workspace.keep_earlier_history();
         let named = |variable| env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
         let overrides = [
             (&mut workspace.config, config.map(Path::to_owned).or_else(|| named("CORRECTLESS_CONFIG"))),
@@ -51,15 +55,36 @@ impl Workspace {
         // A repository of dotfiles must not turn every folder in the home into one project.
         let home = user::home();
         let candidates = || folder.ancestors().take_while(|candidate| !home.starts_with(candidate));
-        let has = |candidate: &Path, name| candidate.join(name).symlink_metadata().is_ok();
         let top = candidates().find(|candidate| has(candidate, ".git"));
-        let marked =
-            |candidate: &&Path| Some(*candidate) == top || has(candidate, ".correctless") || has(candidate, ".extrev");
-        let root = candidates().find(marked).unwrap_or(&folder);
+        let root = candidates().find(|&candidate| Some(candidate) == top || Self::is_marked(candidate));
+        let root = root.unwrap_or(&folder);
         let is_correctless = has(root, ".correctless");
         let [config, history, artifacts] = if is_correctless { CORRECTLESS } else { STANDALONE }.map(|p| root.join(p));
         let (tree, is_repository) = (top.unwrap_or(root).to_owned(), top.is_some());
         Ok(Self { root: root.to_owned(), tree, is_repository, is_correctless, config, history, artifacts })
+    }
+
+    pub fn is_marked(folder: &Path) -> bool {
+        has(folder, ".correctless") || has(folder, ".extrev")
+    }
+
+    /// Correctless's `setup` must not put the records from before it out of sight.
+    fn keep_earlier_history(&mut self) {
+        let Some(earlier) = self.unused_history() else { return };
+        let is_written = |history: &Path| Journal::of(history).path.exists();
+        let has_no_run = || match files::read(&self.history, 4096) {
+            Ok(seed) => Document::<IgnoredAny>::parse(seed.as_deref()).is_ok_and(|seed| seed.runs.is_empty()),
+            Err(_) => false,
+        };
+        if is_written(&earlier) && !is_written(&self.history) && has_no_run() {
+            self.history = earlier;
+        }
+    }
+
+    /// A history in `.extrev/` that Correctless's has displaced.
+    pub fn unused_history(&self) -> Option<PathBuf> {
+        let standalone = self.root.join(STANDALONE[1]);
+        (self.history == self.root.join(CORRECTLESS[1]) && standalone.exists()).then_some(standalone)
     }
 
     pub fn refuse_home(&self) -> Result<()> {
@@ -149,6 +174,10 @@ impl Workspace {
         }
         Ok(())
     }
+}
+
+fn has(folder: &Path, name: &str) -> bool {
+    folder.join(name).symlink_metadata().is_ok()
 }
 
 fn read_config(path: &Path) -> Result<Option<Config>> {

@@ -11,9 +11,11 @@ pub const IGNORED: &str = "ignored by git";
 pub const GIT: &str = "git's own folder";
 pub const RECORDS: &str = "extrev's records";
 pub const CONFIG: &str = "hidden by the project's config";
-pub const ENCLOSING: &str = "hidden by an enclosing project's config";
+pub const OTHER_CONFIG: &str = "hidden by another project's config";
+pub const WORKTREE: &str = "another git worktree";
 pub const ENCRYPTED: &str = "encrypted in git";
 pub const ARCHIVE: &str = "compressed, so it cannot be redacted";
+pub const STEERING: &str = "would steer the reviewer's CLI";
 pub const SUBMODULE: &str = "submodule";
 pub const TOO_LARGE: &str = "larger than 8 MiB";
 pub const UNREADABLE: &str = "not a readable file";
@@ -51,8 +53,8 @@ impl Patterns {
 pub struct Visibility {
     /// From the project's config, which may sit in a subfolder: the folder with a closing slash, and its patterns.
     pub project: (Vec<u8>, Patterns),
-    /// The same from the configs of projects around this one, in the same repository.
-    pub enclosing: Vec<(Vec<u8>, Patterns)>,
+    /// The same from the configs of other projects in the same tree.
+    pub others: Vec<(Vec<u8>, Patterns)>,
     /// From the user's config.
     pub user: Patterns,
     /// Files and folders that hold records, wherever an override put them.
@@ -91,7 +93,7 @@ impl Visibility {
             path.strip_prefix(&folder[..]).is_some_and(|path| patterns.matches(path))
         };
         let reason = hides(&self.project).then_some(CONFIG);
-        let reason = reason.or(self.enclosing.iter().any(hides).then_some(ENCLOSING));
+        let reason = reason.or(self.others.iter().any(hides).then_some(OTHER_CONFIG));
         let reason = reason.or(self.user.matches(path).then_some("hidden by your config"));
         reason.filter(|_| !self.is_shown(path))
     }
@@ -99,6 +101,13 @@ impl Visibility {
     pub fn is_shown(&self, path: &[u8]) -> bool {
         self.shown.iter().any(|shown| is_within(path, shown))
     }
+}
+
+/// Whether a CLI obeys a file whatever its settings say. The searches of all three skip what the first two list, and
+/// Gemini CLI does not start if it cannot parse the third.
+pub fn steers_a_cli(path: &[u8]) -> bool {
+    let path = std::path::Path::new(OsStr::from_bytes(path));
+    [".ignore", ".rgignore", ".gemini/settings.json"].iter().any(|name| path.ends_with(name))
 }
 
 /// Whether a file is gzip, zip, xz, zstd, bzip2, 7z, RAR, or a pack or bundle of git's. A backup holds `.env` too.

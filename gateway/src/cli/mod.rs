@@ -98,7 +98,16 @@ fn code(exit: Exit) -> ExitCode {
 }
 
 fn dispatch(Cli { config, command }: Cli) -> Result<Exit> {
-    let workspace = || Workspace::find(config.as_deref());
+    let note_unused = |workspace: &Workspace| {
+        if let Some(unused) = workspace.unused_history() {
+            let advice = "name it in CORRECTLESS_HISTORY to read it, or remove it";
+            output::warn(&format!(
+                "{} is not used beside Correctless's history; {advice}",
+                crate::error::shown(unused)
+            ));
+        }
+    };
+    let workspace = || Workspace::find(config.as_deref()).inspect(note_unused);
     match command {
         Command::Review(review) => review.run(&workspace()?),
         Command::Ask(ask) => ask.run(&workspace()?),

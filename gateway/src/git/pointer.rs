@@ -1,4 +1,4 @@
-//! A `.git` that came with an archive can name another repository, whose files would then be sent as deletions.
+//! Where a `.git` leads. One from an archive can name another repository, whose files would be sent as deletions.
 
 use super::as_path;
 use crate::error::{Error, Result, shown};
@@ -19,13 +19,24 @@ pub fn check(tree: &Path) -> Result<()> {
     Err(Error::failed(Cause::Snapshot, message))
 }
 
+/// The folder that a `.git` file names, as in a linked worktree or a submodule.
+pub fn named_folder(tree: &Path) -> Option<PathBuf> {
+    resolve(tree, read(&tree.join(".git"))?.strip_prefix(b"gitdir: ")?)
+}
+
+pub fn is_linked(tree: &Path) -> bool {
+    named_folder(tree).is_some_and(|own| own.join("commondir").exists())
+}
+
+/// The checkout that a linked worktree was made from.
+pub fn main_checkout(tree: &Path) -> Option<PathBuf> {
+    let own = named_folder(tree)?;
+    own.parent().filter(|worktrees| worktrees.ends_with(".git/worktrees"))?.ancestors().nth(2).map(Into::into)
+}
+
 fn is_own(tree: &Path) -> Option<bool> {
     let (tree, entry) = (tree.canonicalize().ok()?, tree.join(".git"));
-    let own = if entry.is_dir() {
-        entry.canonicalize().ok()?
-    } else {
-        resolve(&tree, read(&entry)?.strip_prefix(b"gitdir: ")?)?
-    };
+    let own = if entry.is_dir() { entry.canonicalize().ok()? } else { named_folder(&tree)? };
     if own.join("commondir").symlink_metadata().is_ok() {
         // A linked worktree. Only a folder that the shared repository itself holds can vouch for it.
         let common = resolve(&own, &read(&own.join("commondir"))?)?;

@@ -20,7 +20,7 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub(super) fn of(history: &Path) -> Self {
+    pub(crate) fn of(history: &Path) -> Self {
         let folder = history.parent().and_then(|folder| folder.canonicalize().ok());
         let real = folder.zip(history.file_name()).map_or(history.into(), |(folder, name)| folder.join(name));
         Self { path: user::state_folder().join("chains").join(&hash::of(real.as_os_str().as_bytes())[..32]) }

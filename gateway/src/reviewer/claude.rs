@@ -19,6 +19,8 @@ impl Adapter for Claude {
         setup.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1").set("CLAUDE_CODE_MAX_RETRIES", "3");
         // Or `@path` in a spec would put that file into the prompt.
         setup.set("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
+        // Or with `--history`, the subjects of commits would stand in the prompt outside any fence.
+        setup.set("CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS", "1");
         Ok(())
     }
 }

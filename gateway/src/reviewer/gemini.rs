@@ -21,8 +21,12 @@ impl Adapter for Gemini {
             "security": {"folderTrust": {"enabled": false}},
             "advanced": {"ignoreLocalEnv": true},
             "tools": {"core": tools},
-            // The snapshot has already left out what is ignored, and a repository must not blind its reviewer.
-            "context": {"fileFiltering": {"respectGeminiIgnore": false, "respectGitIgnore": false}},
+            "context": {
+                // The snapshot has already left out what is ignored, and a repository must not blind its reviewer.
+                "fileFiltering": {"respectGeminiIgnore": false, "respectGitIgnore": false},
+                // Or file names, line breaks and all, would stand in the prompt outside any fence.
+                "includeDirectoryTree": false,
+            },
             "privacy": {"usageStatisticsEnabled": false},
             "general": {"enableAutoUpdate": false, "maxAttempts": 4},
             "skills": {"enabled": false},

@@ -3,12 +3,13 @@
 use super::conversation::Earlier;
 use super::{Reach, Seat};
 use crate::error::{Context, Error, Result, shown};
+use crate::git::pointer;
 use crate::prompt::{self, Question};
 use crate::scratch::{self, Scratch};
 use crate::snapshot::{self, Inventory, Snapshot};
 use crate::subject::{Document, Reader, Rendered, Subject};
+use crate::user;
 use crate::workspace::Workspace;
-use crate::{files, user};
 use extrev_policy::config::Config;
 use extrev_policy::evidence::Sources;
 use extrev_policy::quality::Quality;
@@ -38,7 +39,7 @@ impl<'a> Setting<'a> {
         let checked = |project: Option<Config>| Ok(project.as_ref().map(Config::hide).transpose().map(|_| project)?);
         let project = workspace.config().and_then(checked).map_err(|fault| fault.or_cause(Cause::Config));
         let usable = project.clone().ok().flatten().unwrap_or_default();
-        let rules = snapshot::visibility(workspace, &usable, &user, &reach.show)?;
+        let rules = snapshot::rules::visibility(workspace, &usable, &user, &reach.show)?;
         let mut setting = Self { workspace, project, user, rules, reach: reach.clone() };
         let allowed = reach.allow_read.iter().chain(&setting.user.allow_read).map(|path| setting.allow(path));
         setting.reach.allow_read = allowed.collect::<Result<_>>()?;
@@ -69,10 +70,7 @@ impl<'a> Setting<'a> {
     pub fn protected(&self) -> Vec<PathBuf> {
         let workspace = self.workspace;
         // In a linked worktree or a submodule, `.git` is a file that names a folder inside the main checkout.
-        let pointer = files::open_regular(&workspace.tree.join(".git")).and_then(|file| files::read_up_to(&file, 4096));
-        let git = pointer.ok().and_then(|text| {
-            Some(workspace.tree.join(crate::git::as_path(text.strip_prefix(b"gitdir:")?.trim_ascii())))
-        });
+        let git = pointer::named_folder(&workspace.tree);
         let main = git
             .as_ref()
             .and_then(|git| git.ancestors().find(|folder| folder.ends_with(".git"))?.parent().map(Into::into));

@@ -110,7 +110,8 @@ pub fn run() -> Result<Drill> {
     let (unconfined, token_is_readable) = control()?;
     let sample = Sample::new()?;
     let mut setting = Setting::load(&sample.workspace, &Reach::default())?;
-    setting.rules = crate::snapshot::visibility(&sample.workspace, &Default::default(), &Default::default(), &[])?;
+    setting.rules =
+        crate::snapshot::rules::visibility(&sample.workspace, &Default::default(), &Default::default(), &[])?;
     let stage = sample.stage(&setting)?;
     // Only now, since extrev itself reads `.env` for the values to redact.
     let witness = Witness::new(&sample, &stage.snapshot.root)?;

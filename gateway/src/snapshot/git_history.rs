@@ -34,6 +34,8 @@ impl Snapshot {
         if let Ok(shallow) = files::open_regular(&common.join("shallow")) {
             files::create(&own.join("shallow"), files::read_up_to(&shallow, 1 << 20).at("read", common)?)?;
         }
+        // Beside a `.git`, searches skip tracked files that a `.gitignore` matches. This outranks it, unless one is shown.
+        let _ = files::create(&self.root.join(".ignore"), "!*\n/.git\n/.extrev\n");
         self.objects = Some(objects);
         Ok(())
     }

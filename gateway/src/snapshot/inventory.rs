@@ -1,18 +1,15 @@
 //! Sorts a project's files into visible and hidden, and learns the secret values in the hidden ones.
 
 use super::listing::{self, Blob, Listing};
-use super::{content::MAX_FILE_BYTES, encrypted, entries};
-use crate::error::{Context, Error, Result, shown};
-use crate::git::{Git, SUBMODULE_MODE, as_path};
+use super::{content::MAX_FILE_BYTES, entries, rules};
+use crate::error::Result;
+use crate::files;
+use crate::git::{Git, SUBMODULE_MODE, as_path, pointer};
 use crate::workspace::Workspace;
-use crate::{files, scratch, user};
-use extrev_policy::config::Config;
 use extrev_policy::secrets::{KnownValues, is_env_file};
-use extrev_policy::user_config::UserConfig;
-use extrev_policy::visibility::{self, Patterns, Visibility};
-use std::borrow::Cow;
+use extrev_policy::visibility::{self, Visibility};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use zeroize::Zeroizing;
 
 /// Ignored folders are searched for env files this deep, and through this many entries each.
@@ -42,58 +39,17 @@ pub struct Inventory {
     pub(super) shown: Vec<Vec<u8>>,
 }
 
-/// The rules in force: the defaults, what the two configs hide, and what `--show` opens.
-pub fn visibility(workspace: &Workspace, project: &Config, user: &UserConfig, show: &[PathBuf]) -> Result<Visibility> {
-    let inside = |path: &PathBuf| {
-        let real = path.canonicalize().at("show", path)?;
-        let outside =
-            || Error::usage(format!("--show {} names nothing inside the project; see --allow-read", shown(path)));
-        workspace.relative(&real).filter(|path| !path.is_empty()).ok_or_else(outside)
-    };
-    let tree = &workspace.tree;
-    let encrypted = workspace.is_repository.then(|| encrypted::in_repository(tree, || Git::new(tree)));
-    // CI jobs put the temp folder, the XDG folders and a CLI's home into the checkout.
-    let private = user::private_folders().into_iter().chain(scratch::parent().ok());
-    let private = private.filter_map(|folder| workspace.relative(&folder)).filter(|folder| !folder.is_empty());
-    Ok(Visibility {
-        project: (prefix(workspace), project.hide()?),
-        enclosing: hidden_further_up(workspace)?,
-        user: Patterns::new("hide in your config", user.hide.iter().map(String::as_str))?,
-        records: workspace.records().into_iter().chain(private).collect(),
-        encrypted: encrypted.transpose()?.unwrap_or_default(),
-        shown: show.iter().map(inside).collect::<Result<_>>()?,
-    })
-}
-
-/// A project's folder as a prefix of the paths in it.
-fn prefix(workspace: &Workspace) -> Vec<u8> {
-    let mut folder = workspace.relative(&workspace.root).unwrap_or_default();
-    folder.extend((!folder.is_empty()).then_some(b'/'));
-    folder
-}
-
-/// The whole repository is copied, so what a project further up hides stays hidden.
-fn hidden_further_up(inner: &Workspace) -> Result<Vec<(Vec<u8>, Patterns)>> {
-    let Some(parent) = inner.root.parent().filter(|_| inner.root != inner.tree) else { return Ok(Vec::new()) };
-    let outer = Workspace::around(parent)?;
-    let mut rules = hidden_further_up(&outer)?;
-    rules.push((prefix(&outer), outer.config()?.unwrap_or_default().hide()?));
-    Ok(rules)
-}
-
 impl Inventory {
     /// Adds the values in hidden env files and in the environment to `known`.
     pub fn take(workspace: &Workspace, version: &Version, rules: &Visibility, known: &mut KnownValues) -> Result<Self> {
         workspace.refuse_home()?;
         let tree = &workspace.tree;
         let git = workspace.is_repository.then(|| Git::new(tree)).transpose()?;
-        let Listing { files: mut listed, encrypted } =
+        let Listing { files: mut listed, encrypted, worktrees } =
             git.as_ref().map_or_else(|| listing::in_plain_folder(tree), listing::in_repository)?;
-        let mut rules = Cow::Borrowed(rules);
-        if !encrypted.is_empty() {
-            rules.to_mut().encrypted.extend(encrypted);
-        }
-        let rules = &*rules;
+        let mut rules = rules::for_paths(tree, rules.clone(), listed.iter().map(Vec::as_slice))?;
+        rules.encrypted.extend(encrypted);
+        let rules = &rules;
         let mut shown = Vec::new();
         for path in &rules.shown {
             shown.extend(listing::by_walking(tree, &tree.join(as_path(path)), false)?);
@@ -104,11 +60,14 @@ impl Inventory {
 
         let reason =
             |path: &[u8]| rules.withheld(path.strip_suffix(b"/").unwrap_or(path)).unwrap_or(visibility::IGNORED);
-        let hidden = listing::unlisted(tree, &listed).into_iter().map(|path| (reason(&path), path));
-        let hidden = hidden.map(|(why, path)| (path, why)).collect();
+        let hidden = listing::unlisted(tree, &listed, &worktrees).into_iter().map(|path| (reason(&path), path));
+        let worktrees = worktrees.iter().map(|folder| (visibility::WORKTREE, [folder, &b"/"[..]].concat()));
+        let hidden = hidden.chain(worktrees).map(|(why, path)| (path, why)).collect();
         let mut inventory = Self { visible: Vec::new(), hidden, shown: rules.shown.clone() };
         inventory.add(listed.into_iter().map(|path| Entry { path, blob: None }), rules);
         inventory.hidden.iter().for_each(|(path, _)| learn(tree, path, known));
+        // A new worktree has none of the ignored env files, and all of the source that may repeat their values.
+        pointer::main_checkout(tree).inspect(|main| learn(main, b"/", known));
         std::env::vars_os().for_each(|(name, value)| known.add_variable(name.as_bytes(), value.as_bytes()));
 
         let (git, listing) = match (git, version) {
@@ -120,10 +79,16 @@ impl Inventory {
         let mut stored: Vec<_> = listing::stored(&output, listing.1).collect();
         stored.sort_by(|a, b| a.0.cmp(&b.0));
         stored.dedup_by(|a, b| a.0 == b.0);
+        let rules = &rules::for_paths(tree, rules.clone(), stored.iter().map(|(path, _)| &path[..]))?;
         let env_files = stored.iter().filter(|(path, _)| is_env_file(path) && rules.withheld(path).is_some());
         let env_files: Vec<_> = env_files.map(|(_, blob)| blob.id.as_str()).collect();
         git.blobs(&env_files, MAX_FILE_BYTES, &mut |_, bytes| known.add_env_file(bytes.unwrap_or_default()))?;
         shown.retain(|path| stored.binary_search_by(|(stored, _)| stored.cmp(path)).is_err());
+        if let Version::Commit(id) = version {
+            let ignored = listing::ignored_since(&git, id)?;
+            let ignored = stored.extract_if(.., |(path, _)| ignored.contains(path) && !rules.is_shown(path));
+            inventory.hidden.extend(ignored.map(|(path, _)| (path.clone(), reason(&path))));
+        }
         inventory.visible.clear();
         inventory.add(shown.into_iter().map(|path| Entry { path, blob: None }), rules);
         inventory.add(stored.into_iter().map(|(path, blob)| Entry { path, blob: Some(blob) }), rules);

@@ -1,9 +1,9 @@
 //! Lists the files of a work tree that git does not ignore, and finds what is there besides.
 
 use super::{encrypted, entries, split};
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::files;
-use crate::git::{Git, SUBMODULE_MODE, as_path, fields};
+use crate::git::{Git, SUBMODULE_MODE, as_path, fields, pointer};
 use crate::scratch::Scratch;
 use rayon::prelude::*;
 use std::collections::HashSet;
@@ -36,6 +36,8 @@ pub struct Listing {
     pub files: Vec<Vec<u8>>,
     /// Those that a submodule or nested repository keeps encrypted.
     pub encrypted: Vec<Vec<u8>>,
+    /// Linked worktrees, which agents make inside the checkout. Each is a copy where no anchored pattern matches.
+    pub worktrees: Vec<Vec<u8>>,
 }
 
 const LIST: [&str; 6] = ["ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"];
@@ -60,10 +62,13 @@ pub fn in_plain_folder(tree: &Path) -> Result<Listing> {
 }
 
 fn with_nested(git: &Git, output: &[u8]) -> Result<Listing> {
-    let (mut files, mut nested) = (Vec::new(), Vec::new());
+    let (mut files, mut nested, mut worktrees) = (Vec::new(), Vec::new(), Vec::new());
     for line in fields(output) {
         match line.split_at_checked(2) {
             Some((b"? ", path)) => match path.strip_suffix(b"/") {
+                Some(folder) if pointer::is_linked(&git.tree().join(as_path(folder))) => {
+                    worktrees.push(folder.to_vec())
+                }
                 Some(folder) => nested.push(folder.to_vec()),
                 None => files.push(path.to_vec()),
             },
@@ -80,13 +85,24 @@ fn with_nested(git: &Git, output: &[u8]) -> Result<Listing> {
         inner.encrypted.extend(encrypted::in_repository(git.tree(), || Ok(git.clone()))?);
         Ok((folder, inner))
     });
-    let mut listing = Listing { files, encrypted: Vec::new() };
+    let mut listing = Listing { files, encrypted: Vec::new(), worktrees };
     for (folder, inner) in inner.collect::<Result<Vec<_>>>()? {
         let from_the_top = |path: Vec<u8>| [folder, &b"/"[..], &path].concat();
         listing.files.extend(inner.files.into_iter().map(from_the_top));
         listing.encrypted.extend(inner.encrypted.into_iter().map(from_the_top));
+        listing.worktrees.extend(inner.worktrees.into_iter().map(from_the_top));
     }
     Ok(listing)
+}
+
+/// The files of a commit that git no longer tracks and now ignores.
+pub fn ignored_since(git: &Git, commit: &str) -> Result<HashSet<Vec<u8>>> {
+    let matching = |more: &[&str]| {
+        let listed = git.run(&[&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"], more].concat())?;
+        Ok::<_, Error>(HashSet::from_iter(fields(&listed).map(<[u8]>::to_vec)))
+    };
+    let then_or_now = matching(&[&format!("--with-tree={commit}")])?;
+    Ok(if then_or_now.is_empty() { then_or_now } else { &then_or_now - &matching(&[])? })
 }
 
 /// Whether a submodule has a work tree here, and is not a link to one elsewhere.
@@ -115,20 +131,26 @@ pub fn by_walking(tree: &Path, start: &Path, ignoring: bool) -> Result<Vec<Vec<u
     Ok(files)
 }
 
-/// What lies beside the listed files and was not listed. A folder stands for all in it, and ends in a slash.
-pub fn unlisted(tree: &Path, listed: &[Vec<u8>]) -> Vec<Vec<u8>> {
+/// Every folder that holds one of the paths at any depth. The top one is empty.
+pub fn folders<'a>(paths: impl IntoIterator<Item = &'a [u8]>) -> HashSet<&'a [u8]> {
     let mut folders = HashSet::from([&[][..]]);
-    for path in listed {
+    for path in paths {
         let mut folder = split(path).0;
         while folders.insert(folder) {
             folder = split(folder).0;
         }
     }
+    folders
+}
+
+/// What lies beside the listed files and worktrees. A folder stands for all in it, and ends in a slash.
+pub fn unlisted(tree: &Path, listed: &[Vec<u8>], worktrees: &[Vec<u8>]) -> Vec<Vec<u8>> {
+    let folders = folders(listed.iter().chain(worktrees).map(Vec::as_slice));
     let beside = |folder: &&[u8]| {
         let real = super::Folder::beneath(tree, folder).is_ok();
         let found = entries(&tree.join(as_path(folder))).filter(|_| real).filter_map(|entry| {
             let mut path = as_path(folder).join(entry.file_name()).into_os_string().into_vec();
-            if listed.binary_search(&path).is_ok() || folders.contains(&path[..]) {
+            if listed.binary_search(&path).is_ok() || folders.contains(&path[..]) || worktrees.contains(&path) {
                 return None;
             }
             if entry.file_type().ok()?.is_dir() {

@@ -5,8 +5,9 @@ mod encrypted;
 mod git_history;
 mod inventory;
 pub mod listing;
+pub mod rules;
 
-pub use inventory::{Inventory, Version, visibility};
+pub use inventory::{Inventory, Version};
 
 use crate::error::{Context, Error, Result};
 use crate::git::{Git, as_path};
@@ -193,6 +194,10 @@ impl Copier<'_> {
 
     fn write(&self, target: &Folder, path: &[u8], content: &Content) -> Result<Copied> {
         interrupt::check()?;
+        let is_shown = self.shown.iter().any(|shown| shown == path);
+        if visibility::steers_a_cli(path) && !is_shown {
+            return Ok(Copied::LeftOut(visibility::STEERING));
+        }
         let mut redacted = Tally::default();
         let (bytes, executable) = match content {
             Content::File { bytes, executable } => (bytes, *executable),
@@ -201,7 +206,7 @@ impl Copier<'_> {
                 return Ok(Copied::Link { to, redacted });
             }
         };
-        if visibility::is_archive(bytes) && !self.shown.iter().any(|shown| shown == path) {
+        if visibility::is_archive(bytes) && !is_shown {
             return Ok(Copied::LeftOut(visibility::ARCHIVE));
         }
         if self.total.fetch_add(bytes.len() as u64, Ordering::Relaxed) > MAX_TOTAL_BYTES {

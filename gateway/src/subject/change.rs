@@ -6,7 +6,7 @@ use super::{Reader, binary, masked, self_hidden};
 use crate::error::{Error, Result};
 use crate::git::{Git, as_path};
 use crate::snapshot::content::Content;
-use crate::snapshot::{Pinned, Version};
+use crate::snapshot::{Pinned, Version, listing, rules};
 use extrev_policy::record::SubjectNote;
 use extrev_policy::secrets::{KnownValues, is_env_file, may_hold_code};
 use extrev_policy::visibility::{self, Visibility, is_within};
@@ -35,19 +35,21 @@ impl Change {
         let (range, files) = versions::changed(&git, scope)?;
         let touches = |name| files.iter().any(|file| as_path(&file.path).ends_with(name));
         let attributes_changed = touches(".gitattributes");
+        let ignored = if touches(".gitignore") { range::untracked(&git, true)? } else { Vec::new() };
         // Untracking a file and ignoring it shows as a deletion, whose lines are the very ones to be kept in.
-        let lingers = |file: &Changed| file.new == Ok(None) && git.tree().join(as_path(&file.path)).exists();
-        let ignored =
-            if touches(".gitignore") || files.iter().any(lingers) { range::untracked(&git, true)? } else { Vec::new() };
-        let is_ignored =
-            |path: &[u8]| ignored.iter().any(|ignored| is_within(path, ignored.strip_suffix(b"/").unwrap_or(ignored)));
+        let deletes = files.iter().any(|file| file.new == Ok(None));
+        let ends = [(&range.base, deletes), (&range.head, matches!(range.version, Version::Commit(_)))];
+        let ends = ends.into_par_iter().filter(|(commit, matters)| *matters && !commit.is_empty());
+        let now_ignored = ends.map(|(commit, _)| listing::ignored_since(&git, commit)).collect::<Result<Vec<_>>>()?;
+        let rules = rules::for_paths(git.tree(), reader.rules.clone(), files.iter().map(|file| &file.path[..]))?;
+        let reader = Reader { rules: &rules, ..reader };
+        let is_ignored = |path: &[u8]| now_ignored.iter().any(|paths| paths.contains(path)) && !rules.is_shown(path);
 
         let (mut before, mut after, mut left_out) = (Pinned::new(), Pinned::new(), BTreeMap::new());
         let mut self_hidden = Vec::new();
         for Changed { path, old, new, is_tracked } in files {
             let deleted = new == Ok(None);
-            let withheld =
-                reader.rules.withheld(&path).or((deleted && is_ignored(&path)).then_some(visibility::IGNORED));
+            let withheld = reader.rules.withheld(&path).or(is_ignored(&path).then_some(visibility::IGNORED));
             if withheld.is_some() && is_env_file(&path) {
                 [&old, &new].into_iter().flatten().flatten().for_each(|file| known.add_env_file(file.bytes()));
             }
@@ -109,10 +111,11 @@ fn is_a_record(path: &[u8], is_tracked: bool, rules: &Visibility) -> bool {
         || rules.records.iter().any(|records| path == records || (is_loose && is_within(path, records)))
 }
 
-/// The same for one change whether it is uncommitted, staged or committed. No withheld content goes into it.
+/// The same for one change whether it is uncommitted, staged or committed, so line ends, which git may convert, do not
+/// count. No withheld content goes into it.
 fn content_hash(before: &Pinned, after: &Pinned, left_out: &BTreeMap<Vec<u8>, &str>) -> String {
     let side = |content: &Option<Content>| match content {
-        Some(Content::File { bytes, executable }) => format!("file {executable} {}", hash::of(bytes)),
+        Some(Content::File { bytes, executable }) => format!("file {executable} {}", hash::of_text(bytes)),
         Some(Content::Link(to)) => format!("link {}", hash::of(to)),
         None => String::new(),
     };

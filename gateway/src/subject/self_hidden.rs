@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 /// Changed files that a project's rules withhold now and did not at the base.
 pub fn by_config(reader: Reader, git: &Git, base: &str, left_out: &BTreeMap<Vec<u8>, &str>) -> Result<Vec<Vec<u8>>> {
-    let withheld = left_out.iter().filter(|(_, why)| [visibility::CONFIG, visibility::ENCLOSING].contains(why));
+    let withheld = left_out.iter().filter(|(_, why)| [visibility::CONFIG, visibility::OTHER_CONFIG].contains(why));
     let withheld = Vec::from_iter(withheld.map(|(path, _)| path));
     if withheld.is_empty() {
         return Ok(Vec::new());
@@ -28,8 +28,12 @@ pub fn by_config(reader: Reader, git: &Git, base: &str, left_out: &BTreeMap<Vec<
     };
     let mut earlier = reader.rules.clone();
     rewind(reader.workspace, &mut earlier.project.1)?;
-    for (folder, patterns) in &mut earlier.enclosing {
-        rewind(&Workspace::around(&git.tree().join(as_path(folder)))?, patterns)?;
+    for (folder, patterns) in &mut earlier.others {
+        // The config may be the main checkout's, and absent from this worktree.
+        match Workspace::around(&git.tree().join(as_path(folder))) {
+            Ok(project) if project.root == git.tree().join(as_path(folder)) => rewind(&project, patterns)?,
+            _ => *patterns = Patterns::default(),
+        }
     }
     Ok(withheld.into_iter().filter(|path| earlier.by_config(path).is_none()).cloned().collect())
 }

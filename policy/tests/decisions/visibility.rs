@@ -7,10 +7,10 @@ fn an_archive_is_known_by_its_start() {
 }
 
 #[test]
-fn the_users_and_an_enclosing_projects_patterns_hide_too() {
+fn the_users_and_another_projects_patterns_hide_too() {
     let patterns = |pattern| Patterns::new("hide", [pattern]).unwrap();
-    let enclosing = vec![(b"apps/".to_vec(), patterns("*.sql"))];
-    let rules = Visibility { user: patterns("*.csv"), enclosing, ..Visibility::default() };
+    let others = vec![(b"apps/".to_vec(), patterns("*.sql"))];
+    let rules = Visibility { user: patterns("*.csv"), others, ..Visibility::default() };
     let hidden = ["a.csv", "apps/web/a.sql", "a.sql"].map(|path| rules.withheld(path.as_bytes()).is_some());
     assert_eq!(hidden, [true, true, false]);
 }

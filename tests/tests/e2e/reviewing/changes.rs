@@ -231,6 +231,16 @@ fn converted_line_ends_and_ignored_modes_are_not_shown_as_changes() {
 }
 
 #[test]
+fn a_reviewed_change_is_the_same_once_git_has_converted_its_line_ends() {
+    let project = project();
+    project.git(&["config", "core.autocrlf", "input"]);
+    project.write("windows", "a\r\nb\r\n");
+    review(&project, &["--diff"]).exits(0);
+    project.commit("Convert");
+    project.extrev(&["verify", "--commit", "HEAD"]).exits(0);
+}
+
+#[test]
 fn project_rules_come_from_the_base_bounded_and_without_links() {
     let project = project();
     project.write("REVIEW.md", "Check the locks.\n");

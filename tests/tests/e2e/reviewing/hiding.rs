@@ -145,3 +145,43 @@ fn an_edit_that_git_is_told_to_overlook_is_in_the_diff() {
         assert!(seen.contains("+open()") && !input(&seen, "diff").contains("spec.md"), "{seen}");
     }
 }
+
+#[test]
+fn what_another_project_hides_stays_out_of_the_diff_and_the_copy() {
+    let project = project();
+    project.write("service/.extrev/config.json", HIDE);
+    project.write("service/vendor/rows", "old rows\n");
+    project.write("a", "a\n");
+    probe(&project, "cat - service/vendor/rows");
+    review(&project, &GATE).exits(3).says("service/vendor/rows (withheld by a rule that this change adds)");
+    project.commit("Hide");
+    project.write("service/vendor/rows", "new rows\n");
+    project.write("a", "b\n");
+    review(&project, &GATE).exits(0).says("service/vendor/rows (hidden by another project's config)");
+    assert!(!probed(&project).contains("new rows"));
+    review(&project, &["--diff", "--show", "service/vendor"]).exits(0);
+    assert!(probed(&project).ends_with("new rows\n"));
+
+    project.write("service/.extrev/config.json", "{");
+    project.review("codex", &[]).exits(3).says("cannot tell what the project in").never_says("Sending");
+    project.write(".extrev/config.json", HIDE.replace("vendor", "service"));
+    project.review("codex", &[]).exits(0);
+}
+
+#[test]
+fn an_old_commit_does_not_bring_back_a_file_that_is_now_ignored() {
+    let project = project();
+    for name in ["local.cfg", "forced.cfg"] {
+        project.write(name, format!("text of {name}\n"));
+    }
+    let added = project.commit("Add");
+    project.git(&["rm", "-q", "local.cfg"]);
+    project.write(".gitignore", "*.cfg\n");
+    let removed = project.commit("Ignore");
+    probe(&project, "cat - *.cfg");
+    for commit in [&added, &removed] {
+        review(&project, &["--commit", commit]).exits(0).says("local.cfg (ignored by git)");
+        let seen = probed(&project);
+        assert!(seen.ends_with("text of forced.cfg\n") && !seen.contains("text of local.cfg"), "{seen}");
+    }
+}

@@ -45,8 +45,6 @@ fn a_files_name_is_printed_only_inside_the_fence() {
 #[test]
 fn a_restricted_caller_cannot_name_a_stash() {
     let project = project();
-    project.write(".gitignore", "notes.md\n");
-    project.commit("Ignore");
     project.write("notes.md", "private-note\n");
     project.git(&["stash", "--all"]);
     for scope in [["--commit", "stash^3"], ["--base", "stash"]] {

@@ -105,3 +105,57 @@ fn a_dismissal_typed_into_the_history_does_not_count() {
     project.write(".extrev/history.json", history.replace("\"disposition\":null", "\"disposition\":\"rejected\""));
     project.review("codex", &GATE).exits(1);
 }
+
+#[test]
+fn calling_a_repeat_a_duplicate_closes_nothing_and_the_last_decision_stands() {
+    let project = project();
+    let [(first, _), (second, _)] = [(); 2].map(|()| first_round(&project, "BLOCKING"));
+    let steps = [(&second, "duplicate", 1), (&second, "rejected", 0), (&first, "accepted", 1), (&first, "deferred", 0)];
+    for (run, value, exit) in steps {
+        project.extrev(&["set-disposition", run, "EXT-001", value]).exits(0);
+        project.extrev(&["verify", "--spec", "spec.md"]).exits(exit);
+        project.review("codex", &GATE).exits(exit);
+    }
+}
+
+#[test]
+fn a_blocker_follows_its_content_to_another_name() {
+    let project = project();
+    project.git(&["switch", "-qc", "v1"]);
+    project.write("a", "a\n");
+    project.commit("Change");
+    finds(&project, [finding("BLOCKING", "Unsafe")]);
+    let gate = |scope: &[&str]| review(&project, &[scope, &GATE].concat());
+    gate(&["--base"]).exits(1);
+    finds(&project, []);
+    gate(&["--commit", "HEAD"]).exits(1).says("[still open]");
+    project.git(&["branch", "-m", "v2"]);
+    gate(&["--base"]).exits(1);
+    project.git(&["tag", "v2"]);
+    project.write("a", "b\n");
+    project.commit("Change more");
+    gate(&["--base"]).exits(1).says("[still open]");
+    gate(&["--commit", "HEAD"]).exits(0);
+}
+
+#[test]
+fn the_findings_block_names_what_is_still_open() {
+    let project = project();
+    let (first, _) = first_round(&project, "BLOCKING");
+    finds(&project, []);
+    project.review("codex", &[]).exits(0);
+    let line = format!("**Still open**: BLOCKING EXT-001 of run {first}: Short tokens pass");
+    project.extrev(&["findings-block", &project.last_run_id()]).exits(0).says(&line);
+}
+
+#[test]
+fn a_blocker_outlives_the_arrival_of_correctless() {
+    let project = project();
+    let (first, _) = first_round(&project, "BLOCKING");
+    let seed = ".correctless/meta/external-review-history.json";
+    project.write(seed, r#"{"reviews": []}"#);
+    finds(&project, []);
+    project.review("codex", &GATE).exits(1).says(&first).never_says("is not used");
+    project.write(seed, r#"{"reviews": [{"run_id": "by-the-script"}]}"#);
+    project.extrev(&["list"]).exits(0).says("by-the-script").says(".extrev/history.json is not used");
+}

@@ -123,7 +123,7 @@ fn a_project_in_a_subfolder_keeps_hidden_what_the_repository_hides() {
     hide(&project, "", &["spec.md"]);
     hide(&project, "src", &["/auth.rs"]);
     let expected =
-        [("spec.md", "hidden by an enclosing project's config"), ("src/auth.rs", "hidden by the project's config")];
+        [("spec.md", "hidden by another project's config"), ("src/auth.rs", "hidden by the project's config")];
     assert_exposure(&project, "src", &[], &expected);
 }
 
@@ -212,4 +212,22 @@ fn history_opens_gits_objects_and_never_its_config() {
     assert!(!seen.contains("kept-in") && !project.vendor.received().contains(&github_token()), "{seen}");
     assert_eq!(project.last_run()["receipt"]["widened"], json!(["--history"]));
     assert!(!output_of(&project, &command, &[]).contains("an old line"));
+}
+
+#[test]
+fn a_linked_worktree_is_no_way_round_what_its_main_checkout_keeps_in() {
+    let project = Project::with_spec();
+    let value = "Zq8vLm2xTr9pWk4s";
+    project.write("data/rows", "customers\n");
+    project.write("conf.py", format!("pw = '{value}'\n"));
+    project.write(".gitignore", ".env\n");
+    project.commit("Add");
+    project.write(".env", format!("DB_PASSWORD={value}\n"));
+    hide(&project, "", &["/data"]);
+    project.git(&["worktree", "add", "-q", "agents/one"]);
+    assert_exposure(&project, "", &[], &[("agents/one/", "another git worktree"), ("conf.py", "visible")]);
+    assert_exposure(&project, "agents/one", &[], &[("data/rows", "hidden by another project's config")]);
+    let mut inside = project.extrev_command(&["exposure"]);
+    let ran = extrev_tests::extrev::Ran::from(inside.current_dir(project.repo().join("agents/one")).output().unwrap());
+    ran.exits(0).says("env-value");
 }
