@@ -4,13 +4,13 @@ use crate::error::{Context, Error, Result, shown};
 use crate::history::Journal;
 use crate::{files, user};
 use extrev_policy::config::{self, Config};
-use extrev_policy::history::Document;
-use serde::de::IgnoredAny;
 use std::env;
 use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{self, Path, PathBuf};
 
+/// A folder that holds one of these is a project.
+pub const MARKS: [&str; 2] = [".correctless", ".extrev"];
 const CORRECTLESS: [&str; 3] = [
     ".correctless/config/workflow-config.json",
     ".correctless/meta/external-review-history.json",
@@ -55,8 +55,10 @@ impl Workspace {
         // A repository of dotfiles must not turn every folder in the home into one project.
         let home = user::home();
         let candidates = || folder.ancestors().take_while(|candidate| !home.starts_with(candidate));
+        let has = |candidate: &Path, name| candidate.join(name).symlink_metadata().is_ok();
         let top = candidates().find(|candidate| has(candidate, ".git"));
-        let root = candidates().find(|&candidate| Some(candidate) == top || Self::is_marked(candidate));
+        let root = candidates()
+            .find(|&candidate| Some(candidate) == top || MARKS.into_iter().any(|mark| has(candidate, mark)));
         let root = root.unwrap_or(&folder);
         let is_correctless = has(root, ".correctless");
         let [config, history, artifacts] = if is_correctless { CORRECTLESS } else { STANDALONE }.map(|p| root.join(p));
@@ -64,27 +66,22 @@ impl Workspace {
         Ok(Self { root: root.to_owned(), tree, is_repository, is_correctless, config, history, artifacts })
     }
 
-    pub fn is_marked(folder: &Path) -> bool {
-        has(folder, ".correctless") || has(folder, ".extrev")
-    }
-
-    /// Correctless's `setup` must not put the records from before it out of sight.
+    /// Correctless's `setup`, or a folder made to look like its work, must not put earlier records out of sight.
     fn keep_earlier_history(&mut self) {
-        let Some(earlier) = self.unused_history() else { return };
-        let is_written = |history: &Path| Journal::of(history).path.exists();
-        let has_no_run = || match files::read(&self.history, 4096) {
-            Ok(seed) => Document::<IgnoredAny>::parse(seed.as_deref()).is_ok_and(|seed| seed.runs.is_empty()),
-            Err(_) => false,
-        };
-        if is_written(&earlier) && !is_written(&self.history) && has_no_run() {
+        let (earlier, is_written) =
+            (self.root.join(STANDALONE[1]), |history: &Path| Journal::of(history).path.exists());
+        if self.is_correctless && is_written(&earlier) && !is_written(&self.history) {
             self.history = earlier;
         }
     }
 
-    /// A history in `.extrev/` that Correctless's has displaced.
+    /// Where the project has a history in both usual places, the one that is not in use.
     pub fn unused_history(&self) -> Option<PathBuf> {
-        let standalone = self.root.join(STANDALONE[1]);
-        (self.history == self.root.join(CORRECTLESS[1]) && standalone.exists()).then_some(standalone)
+        /// Correctless's `setup` leaves a shorter one.
+        const SMALLEST_WITH_A_RUN: u64 = 32;
+        let [one, other] = [STANDALONE[1], CORRECTLESS[1]].map(|path| self.root.join(path));
+        let unused = if self.history == one { other } else { (self.history == other).then_some(one)? };
+        unused.metadata().is_ok_and(|found| found.len() >= SMALLEST_WITH_A_RUN).then_some(unused)
     }
 
     pub fn refuse_home(&self) -> Result<()> {
@@ -176,8 +173,11 @@ impl Workspace {
     }
 }
 
-fn has(folder: &Path, name: &str) -> bool {
-    folder.join(name).symlink_metadata().is_ok()
+/// The folder, empty or with a closing slash, of the project whose config is at this path.
+pub fn project_of(config: &[u8]) -> Option<&[u8]> {
+    let mut folders =
+        [CORRECTLESS[0], STANDALONE[0]].into_iter().filter_map(|name| config.strip_suffix(name.as_bytes()));
+    folders.find(|folder| folder.is_empty() || folder.ends_with(b"/"))
 }
 
 fn read_config(path: &Path) -> Result<Option<Config>> {

@@ -11,16 +11,6 @@ pub fn raw(bytes: impl AsRef<[u8]>) -> [u8; 32] {
     Sha256::digest(bytes).into()
 }
 
-/// As [`of`] the same text with each CRLF made LF.
-pub fn of_text(bytes: &[u8]) -> String {
-    let (mut hasher, mut from) = (Sha256::new(), 0);
-    for at in memchr::memmem::find_iter(bytes, b"\r\n") {
-        hasher.update(&bytes[from..at]);
-        from = at + 1;
-    }
-    hex::encode(hasher.chain_update(&bytes[from..]).finalize())
-}
-
 /// Hashes a list so that moving bytes from one part to the next changes the result.
 pub fn of_parts(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
     let mut hasher = Sha256::new();
@@ -42,11 +32,6 @@ pub fn is_git_blob(id: &str, bytes: &[u8]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn only_the_kind_of_line_end_makes_no_difference_to_a_text() {
-        assert_eq!(of_text(b"a\r\n\r\nb\rc\n"), of("a\n\nb\rc\n"));
-    }
 
     #[test]
     fn a_blob_is_known_by_its_id_in_either_object_format() {

@@ -39,6 +39,15 @@ impl Decision {
     fn covers(&self, severity: Severity) -> bool {
         self.disposition.dismisses() && severity <= self.severity
     }
+
+    /// What stands of decisions on two reports of one problem: the later, unless it only calls a report a duplicate.
+    fn settle(self, other: Self) -> Self {
+        let mut both = [self, other];
+        both.sort_by_key(|decision| (decision.disposition != Disposition::Duplicate, decision.order));
+        let [lesser, stands] = both;
+        let wider = lesser.covers(stands.severity) && lesser.disposition != Disposition::Duplicate;
+        Self { severity: if wider { lesser.severity } else { stands.severity }, ..stands }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -111,7 +120,10 @@ impl Ledger {
     }
 
     fn note(&mut self, run_id: &str, finding: &Finding, content: &str) {
-        let decision = finding.disposition.map(|disposition| Decision {
+        // A repeat is a duplicate of its first report, and saying so decides nothing about the problem.
+        let disposition =
+            finding.disposition.filter(|&value| value != Disposition::Duplicate || finding.repeats.is_empty());
+        let decision = disposition.map(|disposition| Decision {
             disposition,
             reason: finding.disposition_reason.clone(),
             severity: finding.severity,
@@ -129,9 +141,7 @@ impl Ledger {
             new.finding.severity = new.finding.severity.max(old.finding.severity);
             new.decision.iter_mut().for_each(|decision| decision.severity = new.finding.severity);
         }
-        // A repeat is a duplicate of its first report, and saying so decides nothing about the problem.
-        let own = new.decision.take().filter(|decision| decision.disposition != Disposition::Duplicate);
-        new.decision = old.decision.take().into_iter().chain(own).max_by_key(|decision| decision.order);
+        new.decision = old.decision.take().into_iter().chain(new.decision).reduce(Decision::settle);
         new.names.extend(old.names.drain(..).filter(|name| *name != finding.fingerprint));
         new.contents.extend(old.contents.drain(..).filter(|old| old != content));
         *old = new;
@@ -254,6 +264,22 @@ mod tests {
         let mut rounds = Rounds::default();
         rounds.review("v1", &[("a", "", High)], &[]).findings[0].disposition = Some(Disposition::Accepted);
         assert_eq!(rounds.open(), [High]);
+    }
+
+    #[test]
+    fn of_decisions_on_two_reports_the_later_stands_but_never_a_duplicate() {
+        use Disposition::*;
+        let open = |[first, second]: [(Disposition, usize); 2]| {
+            let mut rounds = Rounds::default();
+            for (severity, (value, order)) in [(Low, first), (Blocking, second)] {
+                let finding = &mut rounds.review("v1", &[("a", "", severity)], &[]).findings[0];
+                (finding.disposition, finding.disposition_order) = (Some(value), order);
+            }
+            !rounds.open().is_empty()
+        };
+        assert!(open([(Accepted, 2), (Rejected, 1)]) && !open([(Accepted, 1), (Rejected, 2)]));
+        assert!(open([(Accepted, 1), (Duplicate, 2)]) && open([(Duplicate, 2), (Accepted, 1)]));
+        assert!(!open([(Deferred, 2), (Rejected, 1)]) && open([(Rejected, 2), (Accepted, 1)]));
     }
 
     #[test]

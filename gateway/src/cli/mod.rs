@@ -100,11 +100,8 @@ fn code(exit: Exit) -> ExitCode {
 fn dispatch(Cli { config, command }: Cli) -> Result<Exit> {
     let note_unused = |workspace: &Workspace| {
         if let Some(unused) = workspace.unused_history() {
-            let advice = "name it in CORRECTLESS_HISTORY to read it, or remove it";
-            output::warn(&format!(
-                "{} is not used beside Correctless's history; {advice}",
-                crate::error::shown(unused)
-            ));
+            let advice = "name it in CORRECTLESS_HISTORY to use it, or remove it";
+            output::warn(&format!("{} is a second history, and is not used; {advice}", crate::error::shown(unused)));
         }
     };
     let workspace = || Workspace::find(config.as_deref()).inspect(note_unused);

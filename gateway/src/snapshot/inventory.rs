@@ -4,7 +4,7 @@ use super::listing::{self, Blob, Listing};
 use super::{content::MAX_FILE_BYTES, entries, rules};
 use crate::error::Result;
 use crate::files;
-use crate::git::{Git, SUBMODULE_MODE, as_path, pointer};
+use crate::git::{Git, SUBMODULE_MODE, as_path, fields, pointer};
 use crate::workspace::Workspace;
 use extrev_policy::secrets::{KnownValues, is_env_file};
 use extrev_policy::visibility::{self, Visibility};
@@ -49,6 +49,10 @@ impl Inventory {
             git.as_ref().map_or_else(|| listing::in_plain_folder(tree), listing::in_repository)?;
         let mut rules = rules::for_paths(tree, rules.clone(), listed.iter().map(Vec::as_slice))?;
         rules.encrypted.extend(encrypted);
+        let is_absent = |path: &[u8]| rules::is_absent_config(tree, path);
+        if let Some(git) = git.as_ref().filter(|_| listed.iter().any(|path| is_absent(path))) {
+            rules.others.extend(rules::stored_lists(git, &listing::stored_in(git, None)?, is_absent)?);
+        }
         let rules = &rules;
         let mut shown = Vec::new();
         for path in &rules.shown {
@@ -67,25 +71,27 @@ impl Inventory {
         inventory.add(listed.into_iter().map(|path| Entry { path, blob: None }), rules);
         inventory.hidden.iter().for_each(|(path, _)| learn(tree, path, known));
         // A new worktree has none of the ignored env files, and all of the source that may repeat their values.
-        pointer::main_checkout(tree).inspect(|main| learn(main, b"/", known));
+        if let Some(main) = pointer::main_checkout(tree) {
+            let untracked = Git::new(&main)?.inside(b"").run(&["ls-files", "-z", "--others", "--directory"])?;
+            fields(&untracked).for_each(|path| learn(&main, path, known));
+        }
         std::env::vars_os().for_each(|(name, value)| known.add_variable(name.as_bytes(), value.as_bytes()));
 
-        let (git, listing) = match (git, version) {
-            (Some(git), Version::Index) => (git, (vec!["ls-files", "-z", "--stage"], 1)),
-            (Some(git), Version::Commit(id)) => (git, (vec!["ls-tree", "-z", "-r", id], 2)),
+        let (git, commit) = match (git, version) {
+            (Some(git), Version::Index) => (git, None),
+            (Some(git), Version::Commit(id)) => (git, Some(id.as_str())),
             _ => return Ok(inventory),
         };
-        let output = git.run(&listing.0)?;
-        let mut stored: Vec<_> = listing::stored(&output, listing.1).collect();
-        stored.sort_by(|a, b| a.0.cmp(&b.0));
-        stored.dedup_by(|a, b| a.0 == b.0);
-        let rules = &rules::for_paths(tree, rules.clone(), stored.iter().map(|(path, _)| &path[..]))?;
+        let mut stored = listing::stored_in(&git, commit)?;
+        let mut rules = rules::for_paths(tree, rules.clone(), stored.iter().map(|(path, _)| &path[..]))?;
+        rules.others.extend(rules::stored_lists(&git, &stored, is_absent)?);
+        let rules = &rules;
         let env_files = stored.iter().filter(|(path, _)| is_env_file(path) && rules.withheld(path).is_some());
         let env_files: Vec<_> = env_files.map(|(_, blob)| blob.id.as_str()).collect();
         git.blobs(&env_files, MAX_FILE_BYTES, &mut |_, bytes| known.add_env_file(bytes.unwrap_or_default()))?;
         shown.retain(|path| stored.binary_search_by(|(stored, _)| stored.cmp(path)).is_err());
-        if let Version::Commit(id) = version {
-            let ignored = listing::ignored_since(&git, id)?;
+        if let Some(commit) = commit {
+            let ignored = listing::ignored_since(&git, commit)?;
             let ignored = stored.extract_if(.., |(path, _)| ignored.contains(path) && !rules.is_shown(path));
             inventory.hidden.extend(ignored.map(|(path, _)| (path.clone(), reason(&path))));
         }

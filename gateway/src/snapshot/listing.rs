@@ -17,8 +17,21 @@ pub struct Blob {
     pub id: String,
 }
 
+pub type Stored = (Vec<u8>, Blob);
+
+/// The files of a commit or, with none, of the index. Sorted, and each path once.
+pub fn stored_in(git: &Git, commit: Option<&str>) -> Result<Vec<Stored>> {
+    let mut files = match commit {
+        Some(commit) => Vec::from_iter(stored(&git.run(&["ls-tree", "-z", "-r", commit])?, 2)),
+        None => Vec::from_iter(stored(&git.run(&["ls-files", "-z", "--stage"])?, 1)),
+    };
+    files.sort_by(|a, b| a.0.cmp(&b.0));
+    files.dedup_by(|a, b| a.0 == b.0);
+    Ok(files)
+}
+
 /// Parses `ls-files --stage` or `ls-tree`. Objects can be forged, so a path that would leave the tree is dropped.
-pub fn stored(output: &[u8], id_field: usize) -> impl Iterator<Item = (Vec<u8>, Blob)> {
+pub fn stored(output: &[u8], id_field: usize) -> impl Iterator<Item = Stored> {
     fields(output).filter_map(move |line| {
         let (about, path) = line.split_at(memchr::memchr(b'\t', line)?);
         let about: Vec<_> = str::from_utf8(about).ok()?.split(' ').collect();
@@ -62,13 +75,10 @@ pub fn in_plain_folder(tree: &Path) -> Result<Listing> {
 }
 
 fn with_nested(git: &Git, output: &[u8]) -> Result<Listing> {
-    let (mut files, mut nested, mut worktrees) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut files, mut nested) = (Vec::new(), Vec::new());
     for line in fields(output) {
         match line.split_at_checked(2) {
             Some((b"? ", path)) => match path.strip_suffix(b"/") {
-                Some(folder) if pointer::is_linked(&git.tree().join(as_path(folder))) => {
-                    worktrees.push(folder.to_vec())
-                }
                 Some(folder) => nested.push(folder.to_vec()),
                 None => files.push(path.to_vec()),
             },
@@ -79,6 +89,7 @@ fn with_nested(git: &Git, output: &[u8]) -> Result<Listing> {
         }
     }
     nested.retain(|folder| is_checked_out(git.tree(), folder));
+    let worktrees = nested.extract_if(.., |folder| pointer::is_linked(&git.tree().join(as_path(folder)))).collect();
     let inner = nested.par_iter().map(|folder| {
         let git = git.inside(folder);
         let mut inner = in_repository(&git)?;

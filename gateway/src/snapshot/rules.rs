@@ -1,11 +1,12 @@
 //! Gathers the rules that hide files: from the configs of the user and of every project in the tree.
 
-use super::{content::Folder, encrypted, listing};
+use super::listing::{self, Stored};
+use super::{content::Folder, encrypted};
 use crate::error::{Context, Error, Result, shown};
 use crate::git::{Git, as_path, pointer};
-use crate::workspace::Workspace;
+use crate::workspace::{self, Workspace};
 use crate::{scratch, user};
-use extrev_policy::config::Config;
+use extrev_policy::config::{self, Config};
 use extrev_policy::user_config::UserConfig;
 use extrev_policy::visibility::{Patterns, Visibility};
 use rayon::prelude::*;
@@ -48,7 +49,8 @@ pub fn for_paths<'a>(
     let checkouts = Vec::from_iter([tree].into_iter().chain(main.as_deref()));
     let places = |folder| checkouts.iter().map(move |&checkout| (folder, checkout));
     let is_project = |&(folder, checkout): &(&[u8], &Path)| {
-        Workspace::is_marked(&checkout.join(as_path(folder))) && Folder::beneath(checkout, folder).is_ok()
+        let has = |name: &&str| Folder::beneath(checkout, &[&prefix(folder), name.as_bytes()].concat()).is_ok();
+        workspace::MARKS.iter().any(has)
     };
     let mut projects: Vec<_> =
         listing::folders(paths).into_par_iter().flat_map_iter(places).filter(is_project).collect();
@@ -69,6 +71,25 @@ pub fn for_paths<'a>(
         rules.others.push((prefix(folder), hidden.map_err(unknown)?));
     }
     Ok(rules)
+}
+
+/// The hide lists in those stored configs that are `wanted`, each with its project's folder.
+pub fn stored_lists(git: &Git, stored: &[Stored], wanted: impl Fn(&[u8]) -> bool) -> Result<Vec<(Vec<u8>, Patterns)>> {
+    let configs =
+        stored.iter().filter_map(|(path, blob)| Some((workspace::project_of(path).filter(|_| wanted(path))?, blob)));
+    let (folders, ids): (Vec<_>, Vec<_>) = configs.map(|(folder, blob)| (folder, blob.id.as_str())).unzip();
+    let mut lists = Vec::new();
+    git.blobs(&ids, config::MAX_BYTES, &mut |at, bytes| {
+        // One that cannot be read has never hidden anything.
+        let hidden = bytes.and_then(|bytes| Config::parse(bytes).ok()?.hide().ok());
+        lists.extend(hidden.map(|patterns| (folders[at].to_vec(), patterns)));
+    })?;
+    Ok(lists)
+}
+
+/// Whether this is a config that the work tree lacks, as in a sparse checkout or once its project has been moved.
+pub fn is_absent_config(tree: &Path, path: &[u8]) -> bool {
+    workspace::project_of(path).is_some() && tree.join(as_path(path)).symlink_metadata().is_err()
 }
 
 /// A folder as a prefix of the paths in it.

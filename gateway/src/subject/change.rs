@@ -2,17 +2,18 @@
 
 use super::range::{self, Scope};
 use super::versions::{self, Changed};
+use super::withholding::Withholding;
 use super::{Reader, binary, masked, self_hidden};
 use crate::error::{Error, Result};
 use crate::git::{Git, as_path};
 use crate::snapshot::content::Content;
-use crate::snapshot::{Pinned, Version, listing, rules};
+use crate::snapshot::{Pinned, Version};
 use extrev_policy::record::SubjectNote;
 use extrev_policy::secrets::{KnownValues, is_env_file, may_hold_code};
 use extrev_policy::visibility::{self, Visibility, is_within};
 use extrev_policy::{hash, text};
 use rayon::prelude::*;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Change {
     pub note: SubjectNote,
@@ -35,21 +36,16 @@ impl Change {
         let (range, files) = versions::changed(&git, scope)?;
         let touches = |name| files.iter().any(|file| as_path(&file.path).ends_with(name));
         let attributes_changed = touches(".gitattributes");
-        let ignored = if touches(".gitignore") { range::untracked(&git, true)? } else { Vec::new() };
-        // Untracking a file and ignoring it shows as a deletion, whose lines are the very ones to be kept in.
-        let deletes = files.iter().any(|file| file.new == Ok(None));
-        let ends = [(&range.base, deletes), (&range.head, matches!(range.version, Version::Commit(_)))];
-        let ends = ends.into_par_iter().filter(|(commit, matters)| *matters && !commit.is_empty());
-        let now_ignored = ends.map(|(commit, _)| listing::ignored_since(&git, commit)).collect::<Result<Vec<_>>>()?;
-        let rules = rules::for_paths(git.tree(), reader.rules.clone(), files.iter().map(|file| &file.path[..]))?;
-        let reader = Reader { rules: &rules, ..reader };
-        let is_ignored = |path: &[u8]| now_ignored.iter().any(|paths| paths.contains(path)) && !rules.is_shown(path);
+        let ignores_changed = touches(".gitignore");
+        let ignored = if ignores_changed { range::untracked(&git, true)? } else { Vec::new() };
+        let withholding = Withholding::of(reader, &git, &range, &files)?;
+        let reader = Reader { rules: &withholding.rules, ..reader };
 
         let (mut before, mut after, mut left_out) = (Pinned::new(), Pinned::new(), BTreeMap::new());
         let mut self_hidden = Vec::new();
         for Changed { path, old, new, is_tracked } in files {
             let deleted = new == Ok(None);
-            let withheld = reader.rules.withheld(&path).or(is_ignored(&path).then_some(visibility::IGNORED));
+            let withheld = withholding.reason(&path);
             if withheld.is_some() && is_env_file(&path) {
                 [&old, &new].into_iter().flatten().flatten().for_each(|file| known.add_env_file(file.bytes()));
             }
@@ -68,16 +64,18 @@ impl Change {
             };
             // Each of these could be code that the change keeps from its review, unless a config asks for that.
             let evades = match withheld {
-                Some(why) => why == visibility::RECORDS || may_hold_code(&path),
+                Some(why) => [visibility::RECORDS, visibility::IGNORED].contains(&why) || may_hold_code(&path),
                 None => why != versions::NESTED && !binary::is_media(&path),
             };
             let allowed = reader.rules.by_config(&path).filter(|_| evades);
             self_hidden.extend((evades && !deleted && allowed.is_none()).then(|| path.clone()));
             left_out.insert(path, allowed.unwrap_or(why));
         }
-        let mut by_new_rule = self_hidden::by_config(reader, &git, &range.base, &left_out)?;
-        let encrypted = left_out.iter().filter(|(_, why)| attributes_changed && **why == visibility::ENCRYPTED);
-        by_new_rule.extend(encrypted.map(|(path, _)| path.clone()));
+        let mut by_new_rule = self_hidden::by_config(reader, &git, (&range.base, &withholding.at_base), &left_out)?;
+        let may_be_new = |why| {
+            (attributes_changed && why == visibility::ENCRYPTED) || (ignores_changed && why == visibility::IGNORED)
+        };
+        by_new_rule.extend(left_out.iter().filter(|(_, why)| may_be_new(**why)).map(|(path, _)| path.clone()));
         if matches!(scope, Scope::Uncommitted) {
             by_new_rule.extend(self_hidden::by_gitignore(&before, &after, &ignored, reader.rules));
         }
@@ -91,7 +89,10 @@ impl Change {
             base: range.base,
             files_reviewed: before.len() as u64,
             left_out: left_out.iter().map(|(path, why)| (text::path(path), why.to_string())).collect(),
-            self_hidden: self_hidden.iter().chain(&by_new_rule).map(|path| text::path(path)).collect(),
+            self_hidden: BTreeSet::from_iter(self_hidden.iter().chain(&by_new_rule))
+                .into_iter()
+                .map(|path| text::path(path))
+                .collect(),
             file: String::new(),
         };
         Ok((Self { note, name: range.name, label: range.label, version: range.version, before }, after))
@@ -111,11 +112,10 @@ fn is_a_record(path: &[u8], is_tracked: bool, rules: &Visibility) -> bool {
         || rules.records.iter().any(|records| path == records || (is_loose && is_within(path, records)))
 }
 
-/// The same for one change whether it is uncommitted, staged or committed, so line ends, which git may convert, do not
-/// count. No withheld content goes into it.
+/// The same for one change whether it is uncommitted, staged or committed. No withheld content goes into it.
 fn content_hash(before: &Pinned, after: &Pinned, left_out: &BTreeMap<Vec<u8>, &str>) -> String {
     let side = |content: &Option<Content>| match content {
-        Some(Content::File { bytes, executable }) => format!("file {executable} {}", hash::of_text(bytes)),
+        Some(Content::File { bytes, executable }) => format!("file {executable} {}", hash::of(bytes)),
         Some(Content::Link(to)) => format!("link {}", hash::of(to)),
         None => String::new(),
     };

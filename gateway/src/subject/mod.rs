@@ -10,6 +10,7 @@ mod range;
 mod renames;
 mod self_hidden;
 mod versions;
+mod withholding;
 
 pub use change::Change;
 pub use document::{Document, Source};
@@ -157,6 +158,14 @@ impl Subject {
     pub fn context(&self, reader: Reader) -> Result<(String, Vec<Document>)> {
         let tree = &reader.workspace.tree;
         let names = RULE_FILES.into_iter().filter(|name| reader.rules.withheld(name.as_bytes()).is_none());
+        let stored = |git: &Git, commit: &str, names: Vec<&str>| {
+            let mut found = range::files_at(git, commit, &names)?;
+            if !found.is_empty() {
+                let ignored = listing::ignored_since(git, commit)?;
+                found.retain(|(name, _)| !ignored.contains(name) || reader.rules.is_shown(name));
+            }
+            Ok::<_, Error>(found)
+        };
         let (commit, found) = match &self.body {
             _ if !reader.workspace.is_repository => {
                 let read = |name: &str| Some((name.into(), content::read(tree, name.as_bytes()).ok()??));
@@ -168,13 +177,12 @@ impl Subject {
                 (String::new(), found)
             }
             Body::Change(_) => {
-                (self.note.commit.clone(), range::files_at(&Git::new(tree)?, &self.note.base, &Vec::from_iter(names))?)
+                (self.note.commit.clone(), stored(&Git::new(tree)?, &self.note.base, Vec::from_iter(names))?)
             }
             Body::Document(_) => {
                 let git = Git::new(tree)?;
                 let head = git.commit("HEAD")?.unwrap_or_default();
-                let found =
-                    range::files_at(&git, &head, &Vec::from_iter(names.filter(|name| tree.join(name).exists())))?;
+                let found = stored(&git, &head, Vec::from_iter(names.filter(|name| tree.join(name).exists())))?;
                 (head, found)
             }
         };

@@ -1,39 +1,33 @@
 //! Finds files that a change keeps from its own review, by adding the rule that withholds them.
 
 use super::{Reader, range};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::git::{Git, as_path};
-use crate::snapshot::Pinned;
-use crate::workspace::Workspace;
+use crate::snapshot::listing::Stored;
+use crate::snapshot::{Pinned, rules};
 use extrev_policy::config::Config;
-use extrev_policy::visibility::{self, Patterns, Visibility};
+use extrev_policy::visibility::{self, Visibility};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use std::collections::BTreeMap;
 
 /// Changed files that a project's rules withhold now and did not at the base.
-pub fn by_config(reader: Reader, git: &Git, base: &str, left_out: &BTreeMap<Vec<u8>, &str>) -> Result<Vec<Vec<u8>>> {
+pub fn by_config(
+    reader: Reader,
+    git: &Git,
+    (base, at_base): (&str, &[Stored]),
+    left_out: &BTreeMap<Vec<u8>, &str>,
+) -> Result<Vec<Vec<u8>>> {
     let withheld = left_out.iter().filter(|(_, why)| [visibility::CONFIG, visibility::OTHER_CONFIG].contains(why));
     let withheld = Vec::from_iter(withheld.map(|(path, _)| path));
     if withheld.is_empty() {
         return Ok(Vec::new());
     }
-    let rewind = |project: &Workspace, patterns: &mut Patterns| {
-        // A config outside the repository is the user's own, and no change can have added to it.
-        if let Some(config) = project.relative(project.config_file()?) {
-            let stored = range::files_at(git, base, &[&String::from_utf8_lossy(&config)])?;
-            let stored = stored.first().and_then(|(_, content)| Config::parse(content.bytes()).ok()?.hide().ok());
-            *patterns = stored.unwrap_or_default();
-        }
-        Ok::<_, Error>(())
-    };
-    let mut earlier = reader.rules.clone();
-    rewind(reader.workspace, &mut earlier.project.1)?;
-    for (folder, patterns) in &mut earlier.others {
-        // The config may be the main checkout's, and absent from this worktree.
-        match Workspace::around(&git.tree().join(as_path(folder))) {
-            Ok(project) if project.root == git.tree().join(as_path(folder)) => rewind(&project, patterns)?,
-            _ => *patterns = Patterns::default(),
-        }
+    let mut earlier = Visibility { others: rules::stored_lists(git, at_base, |_| true)?, ..reader.rules.clone() };
+    // A config outside the repository is the user's own, and no change can have added to it.
+    if let Some(config) = reader.workspace.relative(reader.workspace.config_file()?) {
+        let stored = range::files_at(git, base, &[&String::from_utf8_lossy(&config)])?;
+        let stored = stored.first().and_then(|(_, content)| Config::parse(content.bytes()).ok()?.hide().ok());
+        earlier.project.1 = stored.unwrap_or_default();
     }
     Ok(withheld.into_iter().filter(|path| earlier.by_config(path).is_none()).cloned().collect())
 }

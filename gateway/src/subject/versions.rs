@@ -9,7 +9,7 @@ use crate::git::{Git, SUBMODULE_MODE, as_path, fields};
 use crate::snapshot::Version;
 use crate::snapshot::content::{self, Content, Found, MAX_FILE_BYTES};
 use crate::snapshot::listing::{self, Blob};
-use extrev_policy::{text, visibility};
+use extrev_policy::{hash, text, visibility};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -64,13 +64,42 @@ fn overlooked(git: &Git) -> Result<BTreeMap<Vec<u8>, Sides>> {
 }
 
 fn differing(git: &Git, paths: BTreeMap<Vec<u8>, Sides>, from_work_tree: bool) -> Result<Vec<Changed>> {
-    let contents = load(git, &paths, from_work_tree)?;
+    let mut contents = load(git, &paths, from_work_tree)?;
+    if from_work_tree {
+        convert_line_ends(git, paths.keys().zip(&mut contents));
+    }
     let changed = paths.into_iter().zip(contents).filter(|(_, (old, new))| !is_same(old, new));
     let changed = changed.map(|((path, sides), (old, new))| {
         let is_tracked = sides.old.is_some() || sides.new.is_some_and(|blob| !blob.id.is_empty());
         Changed { path, old, new, is_tracked }
     });
     Ok(changed.collect())
+}
+
+/// Makes CRLF into LF where git would on commit, so that the committed change is the one that was reviewed.
+fn convert_line_ends<'a>(git: &Git, files: impl Iterator<Item = (&'a Vec<u8>, &'a mut (Found, Found))>) {
+    let has_crlf = |bytes: &[u8]| memchr::memmem::find(bytes, b"\r\n").is_some();
+    let candidates = files.filter_map(|(path, contents)| match contents {
+        // git leaves a file that it already stores with CRLF.
+        (Ok(Some(old)), _) if has_crlf(old.bytes()) => None,
+        (_, Ok(Some(Content::File { bytes, .. }))) if has_crlf(bytes) => Some((str::from_utf8(path).ok()?, bytes)),
+        _ => None,
+    });
+    for files in Vec::from_iter(candidates).chunks_mut(500) {
+        let ask = Vec::from_iter(["hash-object", "--"].into_iter().chain(files.iter().map(|(path, _)| *path)));
+        // It fails on a file with a required filter, and the files then stay as they are.
+        let ids = git.line(&ask).ok().flatten().unwrap_or_default();
+        for ((_, bytes), id) in files.iter_mut().zip(ids.lines()) {
+            let lines = bytes.split_inclusive(|&byte| byte == b'\n');
+            let converted = Vec::from_iter(
+                lines.flat_map(|line| line.strip_suffix(b"\r\n").map_or([line, b""], |text| [text, b"\n"])),
+            )
+            .concat();
+            if hash::is_git_blob(id, &converted) {
+                **bytes = converted;
+            }
+        }
+    }
 }
 
 /// git lists a file whose time stamp alone has changed.
@@ -132,8 +161,7 @@ fn loose(git: &Git) -> Result<Vec<(Vec<u8>, u32)>> {
     };
     let mut loose: Vec<_> = range::untracked(git, false)?.into_iter().map(with_mode).collect();
     if git.tree().join(".gitmodules").exists() {
-        let index = git.run(&["ls-files", "-z", "--stage"])?;
-        for (path, _) in listing::stored(&index, 1).filter(|(_, blob)| blob.mode == SUBMODULE_MODE) {
+        for (path, _) in listing::stored_in(git, None)?.into_iter().filter(|(_, blob)| blob.mode == SUBMODULE_MODE) {
             if listing::is_checked_out(git.tree(), &path)
                 && !changed(&git.inside(&path), &Scope::Uncommitted)?.1.is_empty()
             {

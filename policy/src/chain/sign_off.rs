@@ -31,7 +31,7 @@ impl SignOff {
         let named = candidates.filter(is_on_content).filter_map(|run| Some(run.subject?.key));
         let (mut runs, mut open) = (Vec::new(), BTreeSet::new());
         for key in BTreeSet::from_iter(named.chain([subject.key.clone()])) {
-            let trusted = Trusted::on_subject(document, anchor, &key, None).runs;
+            let trusted = Trusted::on_subject(document, anchor, &key, Some(&subject.hash)).runs;
             let until = trusted.iter().rposition(|run| is_on_content(run) && run.status == Status::Completed);
             if until.is_none() && key != subject.key && !trusted.iter().any(is_on_content) {
                 continue;
@@ -43,7 +43,8 @@ impl SignOff {
                     format!("{} {} of run {run_id} is open: {}", finding.severity, finding.id, finding.title)
                 }));
             }
-            runs.extend(trusted.into_iter().filter(is_on_content));
+            let is_named = |run: &Run| run.subject.as_ref().is_some_and(|note| note.key == key);
+            runs.extend(trusted.into_iter().filter(|run| is_on_content(run) && is_named(run)));
         }
         let completed = || runs.iter().filter(|run| !failed(run));
         let mut objections = Vec::from_iter((!report.faults.is_empty()).then(|| "the history has faults".to_owned()));

@@ -53,7 +53,8 @@ pub struct Trusted {
 }
 
 impl Trusted {
-    /// Runs on the very same `content` count under any name, so renaming a branch or a file loses no finding.
+    /// Given its `content`, runs under other names count too where they are on that content or on one that the
+    /// subject had before. So renaming a branch or a file loses no finding and no decision.
     pub fn on_subject(document: &Document, anchor: &Anchor, key: &str, content: Option<&str>) -> Self {
         let (journal, own) = match anchor {
             Anchor::Journal(text) => {
@@ -73,10 +74,12 @@ impl Trusted {
             (place, Event::Run { run_id, subject, digest }) if fits(&subject) => Some((place, at, run_id, digest)),
             _ => None,
         };
-        let (subject, content) = (journal::tag(key), content.map(journal::tag));
-        let renamed = journal.entries.iter().rev().filter(|entry| {
-            entry.part.is_empty() && entry.subject != subject && Some(entry.content) == content.as_deref()
-        });
+        let subject = journal::tag(key);
+        let runs = || journal.entries.iter().rev().filter(|entry| entry.part.is_empty());
+        let earlier = runs().filter(|entry| entry.subject == subject).take(ROUNDS).map(|entry| entry.content);
+        let now = content.map(journal::tag);
+        let contents: HashSet<_> = earlier.filter(|_| now.is_some()).chain(now.as_deref()).collect();
+        let renamed = runs().filter(|entry| entry.subject != subject && contents.contains(entry.content));
         let renamed = renamed.take(ROUNDS / 4).flat_map(|entry| {
             mentioning(&document.chain, entry.hash)
                 .rfind(|(_, raw)| Link::read(raw.get()).is_some_and(|link| link.hash == entry.hash))

@@ -238,6 +238,16 @@ fn a_reviewed_change_is_the_same_once_git_has_converted_its_line_ends() {
     review(&project, &["--diff"]).exits(0);
     project.commit("Convert");
     project.extrev(&["verify", "--commit", "HEAD"]).exits(0);
+
+    project.git(&["config", "core.autocrlf", "false"]);
+    project.git(&["rm", "-q", "--cached", "windows"]);
+    project.git(&["add", "windows"]);
+    project.git(&["commit", "-q", "--amend", "-m", "Keep the line ends"]);
+    project.extrev(&["verify", "--commit", "HEAD"]).exits(1);
+    project.write("more", "a\r\n");
+    review(&project, &["--diff"]).exits(0);
+    project.commit("Do not convert");
+    project.extrev(&["verify", "--commit", "HEAD"]).exits(0);
 }
 
 #[test]

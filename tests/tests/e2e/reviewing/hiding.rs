@@ -171,17 +171,41 @@ fn what_another_project_hides_stays_out_of_the_diff_and_the_copy() {
 #[test]
 fn an_old_commit_does_not_bring_back_a_file_that_is_now_ignored() {
     let project = project();
-    for name in ["local.cfg", "forced.cfg"] {
+    for name in ["local.cfg", "forced.cfg", "CLAUDE.md"] {
         project.write(name, format!("text of {name}\n"));
     }
     let added = project.commit("Add");
-    project.git(&["rm", "-q", "local.cfg"]);
-    project.write(".gitignore", "*.cfg\n");
+    project.git(&["rm", "-q", "local.cfg", "CLAUDE.md"]);
+    project.write(".gitignore", "*.cfg\nCLAUDE.md\n");
     let removed = project.commit("Ignore");
     probe(&project, "cat - *.cfg");
     for commit in [&added, &removed] {
-        review(&project, &["--commit", commit]).exits(0).says("local.cfg (ignored by git)");
+        review(&project, &["--commit", commit]).exits(0).says("not reviewed: local.cfg");
         let seen = probed(&project);
         assert!(seen.ends_with("text of forced.cfg\n") && !seen.contains("text of local.cfg"), "{seen}");
+        assert!(!seen.contains("text of CLAUDE.md"), "{seen}");
+        review(&project, &["--commit", commit, "--fail-on", "high"]).exits(3);
     }
+}
+
+#[test]
+fn a_hide_list_holds_where_the_work_tree_lacks_its_config() {
+    let project = project();
+    for folder in ["", "service/"] {
+        project.write(format!("{folder}.extrev/config.json"), HIDE.replace("vendor", "/vendor"));
+        project.write(format!("{folder}vendor/rows"), "private rows\n");
+    }
+    project.commit("Hide");
+    project.git(&["rm", "-qr", "service"]);
+    project.write("src/a", "a\n");
+    project.commit("Remove a project");
+    project.git(&["sparse-checkout", "set", "src", "vendor"]);
+    probe(&project, "cat; ls vendor");
+    for subject in [["--commit", "HEAD"], ["--spec", "spec.md"]] {
+        review(&project, &[&subject[..], &["--fail-on", "high"]].concat()).exits(0);
+        assert!(
+            !probed(&project).contains("private rows") && probed(&project).ends_with("No such file or directory\n")
+        );
+    }
+    assert!(!project.repo().join(".extrev/config.json").exists());
 }

@@ -127,15 +127,27 @@ fn a_blocker_follows_its_content_to_another_name() {
     finds(&project, [finding("BLOCKING", "Unsafe")]);
     let gate = |scope: &[&str]| review(&project, &[scope, &GATE].concat());
     gate(&["--base"]).exits(1);
+    let first = project.last_run_id();
     finds(&project, []);
     gate(&["--commit", "HEAD"]).exits(1).says("[still open]");
     project.git(&["branch", "-m", "v2"]);
     gate(&["--base"]).exits(1);
+    let repeat = {
+        finds(&project, [finding("BLOCKING", "Unsafe")]);
+        gate(&["--base"]).exits(1);
+        project.last_run_id()
+    };
+    project.extrev(&["set-disposition", &repeat, "EXT-001", "duplicate"]).exits(0);
+    finds(&project, []);
     project.git(&["tag", "v2"]);
     project.write("a", "b\n");
     project.commit("Change more");
     gate(&["--base"]).exits(1).says("[still open]");
     gate(&["--commit", "HEAD"]).exits(0);
+    project.extrev(&["verify", "--base"]).exits(1);
+    project.extrev(&["set-disposition", &first, "EXT-001", "rejected"]).exits(0);
+    project.extrev(&["verify", "--base"]).exits(0);
+    gate(&["--base"]).exits(0);
 }
 
 #[test]
@@ -157,5 +169,7 @@ fn a_blocker_outlives_the_arrival_of_correctless() {
     finds(&project, []);
     project.review("codex", &GATE).exits(1).says(&first).never_says("is not used");
     project.write(seed, r#"{"reviews": [{"run_id": "by-the-script"}]}"#);
-    project.extrev(&["list"]).exits(0).says("by-the-script").says(".extrev/history.json is not used");
+    project.review("codex", &GATE).exits(1).says("external-review-history.json is a second history");
+    std::fs::remove_file(project.repo().join(".extrev/history.json")).unwrap();
+    project.extrev(&["verify"]).exits(1).says(&first);
 }

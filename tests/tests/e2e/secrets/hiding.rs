@@ -218,14 +218,17 @@ fn history_opens_gits_objects_and_never_its_config() {
 fn a_linked_worktree_is_no_way_round_what_its_main_checkout_keeps_in() {
     let project = Project::with_spec();
     let value = "Zq8vLm2xTr9pWk4s";
+    project.write("apps/api/config/deep/main.py", "");
     project.write("data/rows", "customers\n");
     project.write("conf.py", format!("pw = '{value}'\n"));
     project.write(".gitignore", ".env\n");
     project.commit("Add");
-    project.write(".env", format!("DB_PASSWORD={value}\n"));
+    project.write("apps/api/config/deep/.env", format!("DB_PASSWORD={value}\n"));
     hide(&project, "", &["/data"]);
     project.git(&["worktree", "add", "-q", "agents/one"]);
     assert_exposure(&project, "", &[], &[("agents/one/", "another git worktree"), ("conf.py", "visible")]);
+    project.git(&["add", "agents"]);
+    assert_exposure(&project, "", &[], &[("agents/one/", "another git worktree")]);
     assert_exposure(&project, "agents/one", &[], &[("data/rows", "hidden by another project's config")]);
     let mut inside = project.extrev_command(&["exposure"]);
     let ran = extrev_tests::extrev::Ran::from(inside.current_dir(project.repo().join("agents/one")).output().unwrap());
