@@ -2,7 +2,7 @@
 
 use crate::finding::{Finding, Severity, State};
 use crate::gate::{Losses, Prose};
-use crate::invocation::Model;
+use crate::invocation::{Effort, Model};
 use crate::reviewer::Reviewer;
 use crate::scorecard::Scorecard;
 use crate::words;
@@ -96,6 +96,9 @@ pub struct Run {
     /// Absent in a record of Correctless's script, where it is codex.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reviewer: Option<Reviewer>,
+    /// Absent where it was left to the CLI.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effort: Option<Effort>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub role: String,
     /// Shared by the runs of one panel or council.

@@ -4,7 +4,6 @@ use super::asking::{is_stdin, words};
 use super::progress::Delivery;
 use crate::council::{self, MAX_ROUNDS, Request, Start, USUAL_ROUNDS};
 use crate::error::{Error, Exit, Result};
-use crate::report::Format;
 use crate::run::{Reach, Selection};
 use crate::subject::Source;
 use crate::workspace::Workspace;
@@ -56,7 +55,7 @@ impl Command {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
         let Self::Council(flags) = self;
         let Council { rounds, transcript, agree, delivery, selection, reach, .. } = *flags;
-        if matches!(delivery.format, Some(Format::Sarif | Format::Markdown | Format::Github)) {
+        if delivery.format.is_some_and(|format| !council::FORMATS.contains(&format)) {
             return Err(Error::usage("that format is for findings, and a council has none; use text, fenced or json"));
         }
         // clap waives `requires` when a question stands in the place of `--continue`.

@@ -10,6 +10,7 @@ pub use report::render;
 use crate::error::{Error, Exit, Result};
 use crate::history::{History, NewRun, Recorded};
 use crate::jobs::Answer;
+use crate::report::Format;
 use crate::run::{Member, Observer, Reach, Selection, Setting, Stage};
 use crate::subject::{Choice, Document, Source, Subject};
 use crate::workspace::Workspace;
@@ -21,6 +22,8 @@ use sitting::{Sitting, question_for};
 
 pub const USUAL_ROUNDS: u8 = 5;
 pub const MAX_ROUNDS: u8 = 20;
+/// The others are for findings, and a council has none.
+pub const FORMATS: &[Format] = &[Format::Text, Format::Fenced, Format::Json];
 const QUESTION: &str = "question";
 const OPENING: &str = "opening";
 const FINAL: &str = "final answer";
@@ -88,7 +91,8 @@ pub fn hold(workspace: &Workspace, request: &Request, observer: &dyn Observer) -
     interrupt::catch();
     observer.accepted();
 
-    let blank = Run { kind: Kind::Council, group: minutes.id.clone(), ..subject.blank_run() };
+    let panel = members.iter().map(Member::name).collect();
+    let blank = Run { kind: Kind::Council, group: minutes.id.clone(), panel, ..subject.blank_run() };
     // Every sign-in is checked before anything is sent.
     let seats: Vec<_> = members
         .iter()
@@ -106,6 +110,12 @@ pub fn hold(workspace: &Workspace, request: &Request, observer: &dyn Observer) -
         return Ok(minutes);
     };
     let mut seats: Vec<_> = seats.into_iter().flatten().collect();
+    for opening in
+        minutes.messages.iter().map(Recorded::run).filter(|run| run.step == OPENING && !run.reported_by_caller)
+    {
+        let seat = seats.iter_mut().filter(|seat| seat.member.name() == opening.member());
+        seat.for_each(|seat| seat.prefer(opening.chosen_model(), opening.effort));
+    }
     minutes.notes.extend(stage.tune(seats.iter_mut(), selection.quality));
     observer.sending(&stage.announcement(&Vec::from_iter(&seats), &question_for(OPENING, &[], None)));
 
@@ -124,32 +134,34 @@ fn key(id: &str) -> String {
 /// Only messages that this user's extrev recorded, and that are unchanged, are taken up again.
 fn reopen(history: History, id: &str, rounds: usize, selection: &mut Selection) -> Result<(Minutes, Source)> {
     let trusted = history.trusted(&key(id), None)?;
-    let runs: Vec<_> = trusted.runs.into_iter().filter(|run| run.status == Status::Completed).collect();
+    let completed: Vec<_> = trusted.runs.iter().filter(|run| run.status == Status::Completed).collect();
+    // A message of the caller's that no member answered is replaced by the next.
+    let unanswered = |at: usize, run: &Run| {
+        run.reported_by_caller
+            && round(run).is_some()
+            && completed.get(at + 1).is_none_or(|next| next.reported_by_caller)
+    };
+    let runs = completed.iter().enumerate().filter(|(at, run)| !unanswered(*at, run));
+    let runs: Vec<Run> = runs.map(|(_, &run)| run.clone()).collect();
     let refuse = |why: &str| Err(Error::usage(format!("council {} {why}", text::brief(id, 40))));
     let Some(question) = runs.first().filter(|run| run.step == QUESTION && trusted.altered.is_empty()) else {
         return refuse("is not in this project's history, or its records were changed");
     };
-    let question = Source::Text(question.prose.answer.clone());
-    let openings = || runs.iter().filter(|run| run.step == OPENING);
-    let Some(member) =
-        openings().find(|run| !run.reported_by_caller).filter(|_| openings().any(|run| run.reported_by_caller))
-    else {
+    let opening = |member: &String| {
+        runs.iter().find(|run| run.step == OPENING && !run.reported_by_caller && run.member() == *member)
+    };
+    let joined = runs.iter().any(|run| run.step == OPENING && run.reported_by_caller);
+    let Some(openings) = question.panel.iter().map(opening).collect::<Option<Vec<_>>>().filter(|_| joined) else {
         return refuse("is not one that you joined, or it failed at its start; begin another with --position");
     };
-    let unnamed = |reviewer| !selection.with.is_empty() && !selection.with.contains(&reviewer);
-    if openings().filter_map(|run| run.reviewer).any(unnamed) {
+    let question = Source::Text(question.prose.answer.clone());
+    let reviewers = Vec::from_iter(openings.iter().map(|run| run.reviewer()));
+    if !selection.with.is_empty() && !reviewers.iter().all(|reviewer| selection.with.contains(reviewer)) {
         return refuse("has a member that --with does not name");
     }
-    selection.with = openings().filter_map(|run| run.reviewer).collect();
-    selection.roles = openings().map(|run| run.role.clone()).filter(|role| !role.is_empty()).collect();
-    if selection.with.iter().all(|&reviewer| reviewer == member.reviewer()) && selection.quality.is_none() {
-        selection.model = selection.model.take().or(member.chosen_model());
-    }
-    let held = runs
-        .iter()
-        .filter(|run| !run.reported_by_caller)
-        .filter_map(|run| run.step.strip_prefix("round ")?.parse().ok())
-        .max();
+    selection.with = reviewers;
+    selection.roles = openings.iter().map(|run| run.role.clone()).filter(|role| !role.is_empty()).collect();
+    let held = runs.iter().filter_map(round).max();
     let minutes = Minutes {
         rounds: held.unwrap_or(0),
         ..Minutes::new(id.into(), runs.into_iter().map(Recorded::stored).collect())
@@ -161,10 +173,19 @@ fn reopen(history: History, id: &str, rounds: usize, selection: &mut Selection) 
     }
 }
 
+fn round(message: &Run) -> Option<usize> {
+    message.step.strip_prefix("round ")?.parse().ok()
+}
+
 impl Minutes {
     pub fn into_answer(self, transcript: bool) -> Answer {
         let exit = if self.verdict == Verdict::Failed { Exit::NoReview } else { Exit::Done };
-        Answer { exit, runs: self.messages.clone(), render: Box::new(move |format| render(&self, format, transcript)) }
+        Answer {
+            exit,
+            runs: self.messages.clone(),
+            formats: FORMATS,
+            render: Box::new(move |format| render(&self, format, transcript)),
+        }
     }
 
     fn new(id: String, messages: Vec<Recorded>) -> Self {

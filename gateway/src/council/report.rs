@@ -6,7 +6,7 @@ use crate::random;
 use crate::report::terminal::{BAD, BOLD, DIM, GOOD, WARN};
 use crate::report::{Format, receipt};
 use extrev_policy::fence::Fence;
-use extrev_policy::record::Run;
+use extrev_policy::record::{Run, Status};
 use extrev_policy::text;
 use serde_json::json;
 
@@ -43,7 +43,9 @@ pub fn render(minutes: &Minutes, format: Format, transcript: bool) -> String {
             out.extend(notes.iter().map(|note| format!("council note: {note}\n")));
             let mut fence = Fence::open(random::nonce());
             sections.iter().for_each(|(label, prose)| fence.prose(label, prose));
-            out + &fence.close() + "EXTREV_RESULT=ran\n"
+            let is_skipped = |message: &Recorded| message.run().status == Status::Skipped;
+            let result = if minutes.messages[minutes.result_from..].iter().all(is_skipped) { "skipped" } else { "ran" };
+            out + &fence.close() + &format!("EXTREV_RESULT={result}\n")
         }
     }
 }

@@ -108,7 +108,7 @@ pub fn question_for(step: &str, messages: &[Recorded], seat: Option<&Seat>) -> Q
         CHECK => include_str!("../../prompts/council/check.md"),
         _ => include_str!("../../prompts/council/round.md"),
     };
-    let me = seat.map(|seat| seat.member.describe(Run::default()).member());
+    let me = seat.map(|seat| seat.member.name());
     let shown = messages.iter().map(Recorded::run).filter(|run| step != OPENING && run.step != QUESTION);
     let input = |run: &Run| {
         let who = if !run.reported_by_caller && Some(run.member()) == me { "you".into() } else { run.speaker() };

@@ -77,6 +77,9 @@ impl Stop {
 
 fn review(workspace: &Workspace, selection: Selection, payload: &Payload, memory: &Memory) -> Result<Reply> {
     let setting = Setting::load(workspace, &Reach::default())?;
+    if selection.with.is_empty() && matches!(&setting.project, Ok(Some(project)) if project.is_switched_off()) {
+        return Ok(Reply::default());
+    }
     let note = Subject::read(setting.reader(), &CHANGE, &mut KnownValues::default())?.note;
     let settled = memory.update(|dealt_with, session| {
         if !payload.stop_hook_active && session.said.iter().any(|said| said == ROUNDS) {
@@ -104,7 +107,10 @@ fn decide(outcome: &Outcome, dealt_with: &mut Vec<String>, session: &mut Session
     // The files may have changed since they were first hashed, so it is the record that says what was reviewed.
     let content = outcome.runs.iter().find_map(|recorded| Some(&recorded.run().subject.as_ref()?.hash));
     let is_new = content.is_some_and(|content| !dealt_with.contains(content));
-    if is_new && (reviewed || faults.iter().any(was_costly)) {
+    let blockers = Vec::from_iter(outcome.ledger.open().filter(|entry| entry.finding.severity == Severity::Blocking));
+    let blocks = reviewed && is_new && !blockers.is_empty();
+    // A panel's member that failed is asked again at the next stop, when the others' answers are reused.
+    if is_new && (blocks || faults.is_empty() || faults.iter().any(was_costly)) {
         dealt_with.extend(content.cloned());
     }
     if faults.is_empty() {
@@ -113,8 +119,7 @@ fn decide(outcome: &Outcome, dealt_with: &mut Vec<String>, session: &mut Session
     let failures = faults.iter().filter_map(|fault| could_not_review(session, fault));
     let said = Vec::from_iter(reviewed.then(|| reply::summary(outcome)).into_iter().chain(failures)).join(". ");
     let reply = Reply::saying(Some(said).filter(|said| !said.is_empty()));
-    let blockers = Vec::from_iter(outcome.ledger.open().filter(|entry| entry.finding.severity == Severity::Blocking));
-    if reviewed && is_new && !blockers.is_empty() {
+    if blocks {
         session.rounds += 1;
         return reply.blocking(&blockers);
     }

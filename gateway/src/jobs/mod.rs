@@ -108,7 +108,8 @@ pub fn recent(mut jobs: Vec<Job>) -> Vec<Job> {
 
 /// What a command that asked a model has to show for it.
 pub struct Answer {
-    /// A job keeps every format, since its reader may be a person or an agent.
+    /// A job keeps each of these, since its reader may be a person or an agent.
+    pub formats: &'static [Format],
     pub render: Box<dyn Fn(Format) -> String>,
     pub exit: Exit,
     pub runs: Vec<Recorded>,
@@ -116,7 +117,12 @@ pub struct Answer {
 
 impl Answer {
     pub fn of(outcome: Outcome, exit: Exit) -> Self {
-        Self { exit, runs: outcome.runs.clone(), render: Box::new(move |format| report::render(&outcome, format)) }
+        Self {
+            exit,
+            runs: outcome.runs.clone(),
+            formats: <Format as clap::ValueEnum>::value_variants(),
+            render: Box::new(move |format| report::render(&outcome, format)),
+        }
     }
 }
 

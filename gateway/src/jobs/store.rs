@@ -87,6 +87,8 @@ impl Store {
                 return Err(fault(message));
             } else if let Some(result) = read(&result_name(format))? {
                 return Ok(result);
+            } else if read(&result_name(Format::Text))?.is_some() {
+                return Err(Error::usage(format!("job {id} has no result in that format; use text, fenced or json")));
             }
         }
         Err(fault(format!("job {id} ({state}) left no result; start it again")))

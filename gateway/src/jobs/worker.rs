@@ -5,11 +5,9 @@ use super::log::{Log, MAX_LINES};
 use super::store::{ERROR, result_name};
 use super::{Answer, State, Store};
 use crate::error::{Context, Exit, Result};
-use crate::report::Format;
 use crate::run::{Observer, Phase};
 use crate::user;
 use crate::workspace::Workspace;
-use clap::ValueEnum;
 use extrev_policy::record::Cause;
 use std::collections::HashMap;
 use std::fs::File;
@@ -84,9 +82,9 @@ impl Worker {
             file.and_then(|mut file| file.write_all(text.as_bytes())).at("write", &path)
         };
         match answer {
-            Ok(answer) => Format::value_variants()
-                .iter()
-                .try_for_each(|&format| save(&result_name(format), &(answer.render)(format))),
+            Ok(answer) => {
+                answer.formats.iter().try_for_each(|&format| save(&result_name(format), &(answer.render)(format)))
+            }
             Err(fault) => save(ERROR, &fault.message),
         }
     }

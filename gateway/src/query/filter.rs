@@ -47,7 +47,7 @@ pub struct Filter {
     /// Text in a finding or, for runs, in the answer, in any case
     #[arg(long, value_parser = folded)]
     text: Option<String>,
-    /// Only the run with this id
+    /// Only the run with this id, or the messages of the council with it
     #[arg(long, value_name = "ID", allow_hyphen_values = true)]
     run: Option<String>,
 }
@@ -105,7 +105,7 @@ impl Filter {
             && any_of(&self.role, |role| run.role.get().eq_ignore_ascii_case(role))
             && any_of(&self.status, |status| run.status() == *status)
             && any_of(&self.kind, |kind| run.kind() == *kind)
-            && self.run.as_ref().is_none_or(|id| run.run_id.get() == **id)
+            && self.run.as_ref().is_none_or(|id| run.run_id.get() == **id || run.group.get() == **id)
             && self.since.is_none_or(|since| run.time().is_some_and(|time| time >= since))
             && self.until.is_none_or(|until| run.time().is_some_and(|time| time <= until))
             && self.subject.as_ref().is_none_or(|subject| names.iter().any(|name| has(&name.get(), subject)))

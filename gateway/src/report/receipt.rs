@@ -30,6 +30,7 @@ pub fn rows(run: &Run) -> Vec<(&'static str, String)> {
         ("time", run.timestamp.clone()),
         ("status", status),
         ("reviewer", format!("{} {}, model {}", run.member(), run.codex_version, run.model)),
+        ("effort", run.effort.map(|effort| effort.to_string()).unwrap_or_default()),
         ("continues", run.continues.clone()),
         ("reported", if run.reported_by_caller { "by the caller; extrev did not see this review" } else { "" }.into()),
     ];

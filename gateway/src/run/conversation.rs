@@ -5,7 +5,7 @@ use crate::error::{Context, Error, Result};
 use crate::history::History;
 use crate::workspace::Workspace;
 use crate::{files, random, user};
-use extrev_policy::invocation::Model;
+use extrev_policy::invocation::{Effort, Model};
 use extrev_policy::jail_plan::limits;
 use extrev_policy::reviewer::Reviewer;
 use extrev_policy::secrets::Redactor;
@@ -18,13 +18,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const KEEP_FOR: Duration = Duration::from_secs(14 * 24 * 3600);
-const KEEP_MOST: usize = 200;
+/// Of files, and a turn adds at most two.
+const KEEP_MOST: usize = 400;
 const MAX_SESSION_BYTES: u64 = 256 << 20;
 
 /// The conversation that a run starts from.
 pub struct Earlier {
     pub reviewer: Reviewer,
     pub model: Option<Model>,
+    pub effort: Option<Effort>,
     /// As its CLI saved it. It is rebuilt before a jail sees it.
     pub saved: Vec<u8>,
     /// For the egress line and the record.
@@ -44,10 +46,12 @@ impl Earlier {
 
     fn of_run(workspace: &Workspace, run_id: &str, fork: bool) -> Result<Self> {
         let run = History::of(workspace).find(run_id).map_err(|fault| Error::usage(fault.message))?;
-        let (file, label) = (file(workspace, run.reviewer(), &run.conversation), format!("run {}", text::line(run_id)));
+        // A fork starts from that very turn, and any other follow-up from the latest.
+        let name = if fork { &run.conversation } else { run.conversation.split('/').next().unwrap_or_default() };
+        let (file, label) = (file(workspace, run.reviewer(), name), format!("run {}", text::line(run_id)));
         let gone = || {
             Error::usage(format!(
-                "no conversation is saved for {label}: it failed, was ephemeral, ran elsewhere or was pruned"
+                "no conversation is saved for {label}: it failed, was ephemeral or a council's, ran elsewhere or was pruned"
             ))
         };
         file.metadata().map_err(|_| gone())?;
@@ -56,8 +60,8 @@ impl Earlier {
         let lock =
             lock.map_err(|_| Error::usage(format!("another follow-up to {label} is running; wait, or use --fork")))?;
         let saved = files::read(&file, MAX_SESSION_BYTES)?.ok_or_else(gone)?;
-        let model = run.chosen_model();
-        Ok(Self { reviewer: run.reviewer(), model, saved, label, extends: lock.map(|lock| (run.conversation, lock)) })
+        let extends = lock.map(|lock| (name.to_owned(), lock));
+        Ok(Self { reviewer: run.reviewer(), model: run.chosen_model(), effort: run.effort, saved, label, extends })
     }
 
     /// The user's own file is only read.
@@ -70,7 +74,14 @@ impl Earlier {
             parent.truncate(length);
             saved = [parent, saved].join(&b'\n');
         }
-        Ok(Self { reviewer, model: None, saved, label: format!("your {reviewer} session {id}"), extends: None })
+        Ok(Self {
+            reviewer,
+            model: None,
+            effort: None,
+            saved,
+            label: format!("your {reviewer} session {id}"),
+            extends: None,
+        })
     }
 }
 
@@ -119,7 +130,7 @@ pub struct Left<'a> {
 }
 
 impl Left<'_> {
-    /// Saves the messages, and returns the conversation's name. `None` if the CLI left none.
+    /// Saves the messages, and returns the turn's name, `CONVERSATION/TURN`. `None` if the CLI left none.
     pub fn save(
         &self,
         workspace: &Workspace,
@@ -146,8 +157,10 @@ impl Left<'_> {
         // Not synced: losing one in a crash costs only a follow-up.
         let mut draft = tempfile::NamedTempFile::new_in(folder()).at("write in", folder())?;
         draft.write_all(rebuilt.as_bytes()).at("write in", folder())?;
+        let turn = format!("{name}/{}", random::hex::<4>());
+        fs::copy(draft.path(), file(workspace, self.reviewer, &turn)).at("write in", folder())?;
         draft.persist(file(workspace, self.reviewer, &name)).at("write in", folder())?;
-        Ok(Some(name))
+        Ok(Some(turn))
     }
 }
 

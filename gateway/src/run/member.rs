@@ -7,7 +7,7 @@ use crate::login::Login;
 use crate::prompt::Role;
 use crate::reviewer::Install;
 use extrev_policy::config::Config;
-use extrev_policy::invocation::Invocation;
+use extrev_policy::invocation::{Effort, Invocation, Model};
 use extrev_policy::record::{Cause, DEFAULT_MODEL, Kind, Run};
 use extrev_policy::reviewer::Reviewer;
 use std::sync::Arc;
@@ -73,29 +73,38 @@ impl Member {
         Ok(Seat { member: self.clone(), invocation, install, login })
     }
 
+    /// As [`Run::member`] gives it.
+    pub fn name(&self) -> String {
+        self.describe(Run::default()).member()
+    }
+
     /// Fills in who a run is by.
     pub fn describe(&self, run: Run) -> Run {
-        let model = self.invocation.as_ref().ok().and_then(|invocation| invocation.model.as_ref());
+        let invocation = self.invocation.as_ref().ok();
+        let model = invocation.and_then(|invocation| invocation.model.as_ref());
         Run {
             reviewer: Some(self.reviewer),
             role: self.role.as_ref().map(|role| role.name.clone()).unwrap_or_default(),
             model: model.map_or(DEFAULT_MODEL, |model| model.as_str()).into(),
+            effort: invocation.and_then(|invocation| invocation.effort),
             ..run
         }
     }
 }
 
 impl Seat {
+    /// Takes each of these unless a flag has set it.
+    pub fn prefer(&mut self, model: Option<Model>, effort: Option<Effort>) {
+        let Invocation { model: own_model, effort: own_effort, .. } = &mut self.invocation;
+        *own_model = model.filter(|_| !self.member.model_is_given).or(own_model.take());
+        *own_effort = effort.filter(|_| !self.member.effort_is_given).or(*own_effort);
+        self.member.invocation = Ok(self.invocation.clone());
+    }
+
     /// Applies a settled `--quality`, and says what came of it.
     pub(super) fn tune(&mut self, quality: extrev_policy::quality::Quality) -> Option<String> {
         let (model, effort) = quality.setting(self.member.reviewer)?;
-        if !self.member.model_is_given {
-            self.invocation.model = Some(model);
-        }
-        if !self.member.effort_is_given {
-            self.invocation.effort = Some(effort);
-        }
-        self.member.invocation = Ok(self.invocation.clone());
+        self.prefer(Some(model), Some(effort));
         Some(format!("{} at {} effort", self.invocation.model.as_ref()?.as_str(), self.invocation.effort?))
     }
 }

@@ -121,11 +121,7 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
     let blank = Run {
         kind: question.kind,
         group: if members.len() > 1 { random::hex::<6>() } else { String::new() },
-        panel: members
-            .iter()
-            .filter(|_| members.len() > 1)
-            .map(|member| member.describe(Run::default()).member())
-            .collect(),
+        panel: members.iter().filter(|_| members.len() > 1).map(Member::name).collect(),
         continues: conversation.as_ref().map(|earlier| earlier.label.clone()).unwrap_or_default(),
         ..subject.as_ref().map_or_else(|_| unread(), Subject::blank_run)
     };
@@ -166,6 +162,9 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
             return Ok(Outcome { runs: failed.map(|new| history.record(new)).collect(), ..outcome });
         }
     };
+    if let Some(Earlier { model, effort, .. }) = &stage.earlier {
+        seats.iter_mut().flatten().for_each(|seat| seat.prefer(model.clone(), *effort));
+    }
     outcome.notes.extend(stage.tune(seats.iter_mut().flatten(), request.selection.quality));
 
     let reusable = |seat: &Seat| {
@@ -222,15 +221,14 @@ impl Subject {
     }
 }
 
-/// A conversation goes on with the reviewer that held it and, unless the flags say otherwise, with its model.
+/// A conversation goes on with the reviewer that held it.
 fn selection(request: &Request, conversation: Option<&Earlier>) -> Result<Selection> {
     let mut selection = request.selection.clone();
-    if let Some(Earlier { reviewer, model, label, .. }) = conversation {
+    if let Some(Earlier { reviewer, label, .. }) = conversation {
         if selection.with.iter().any(|named| named != reviewer) || selection.roles.len() > 1 {
             return Err(Error::usage(format!("only one {reviewer} can take up {label}; leave out --with and --role")));
         }
         selection.with = vec![*reviewer];
-        selection.model = selection.model.or(model.clone().filter(|_| selection.quality.is_none()));
     }
     Ok(selection)
 }

@@ -7,7 +7,7 @@ use crate::git::pointer;
 use crate::prompt::{self, Question};
 use crate::scratch::{self, Scratch};
 use crate::snapshot::{self, Inventory, Snapshot};
-use crate::subject::{Document, Reader, Rendered, Subject};
+use crate::subject::{Choice, Document, Reader, Rendered, Subject};
 use crate::user;
 use crate::workspace::Workspace;
 use extrev_policy::config::Config;
@@ -117,6 +117,10 @@ impl<'a> Stage<'a> {
         let copy = || Snapshot::copy(workspace, inventory, &subject.pinned, &redactor, scratch.path().join("project"));
         let (snapshot, rendered) = rayon::join(copy, || subject.render(&redactor, &mut redacted));
         let (mut snapshot, rendered) = (snapshot?, rendered?);
+        // Or every question would be listed alike. Only now is its text redacted.
+        if matches!(subject.choice, Choice::Question(_) | Choice::Task(_)) && subject.note.file.is_empty() {
+            subject.note.label += &format!(" “{}”", text::brief(&rendered.text, 60));
+        }
         if setting.reach.history {
             snapshot.add_history(workspace, &subject.note.commit)?;
         }

@@ -59,6 +59,9 @@ fn nothing_is_sent_unless_every_member_is_signed_in() {
     project.sign_out(Cli::Claude);
     project.extrev(&BOTH).exits(3).says("claude auth login").never_says("Sending");
     assert_eq!(project.vendor.dialled(), Vec::<String>::new());
+    project.write(".extrev/config.json", "{");
+    project.extrev(&BOTH).exits(3).says("EXTREV_RESULT=skipped");
+    project.write(".extrev/config.json", "{}");
     project.extrev(&["council", "Alone?", "--with", "codex"]).exits(2).says("two members");
 }
 
@@ -97,6 +100,37 @@ fn the_caller_joins_and_takes_turns() {
 }
 
 #[test]
+fn a_joined_council_keeps_its_members_their_settings_and_only_answered_messages() {
+    let project = Project::with_spec();
+    let failing = |wire: Option<Wire>| {
+        project.vendor.forget();
+        project.vendor.play_with(move |request| match request.wire == wire {
+            true => vec![Step::Fail(Fault::Status(400))],
+            false => vec![Step::answer(json!({"answer": "Tabs.", "agree": true, "disputed": []}))],
+        });
+    };
+    let join = |exit| {
+        let flags = ["--position", "Tabs.", "--quality", "max", "--format", "json"];
+        project.extrev(&[&BOTH[..], &flags].concat()).exits(exit).json()["council"].as_str().unwrap().to_owned()
+    };
+    let turn = |id: &str, position| project.extrev(&["council", "--continue", id, "--position", position, "--agree"]);
+    failing(Some(Wire::Anthropic));
+    turn(&join(3), "Fine.").exits(2).says("failed at its start");
+
+    failing(None);
+    let id = join(0);
+    failing(Some(Wire::OpenAi));
+    turn(&id, "first-try").exits(3);
+    failing(None);
+    turn(&id, "second-try").exits(0).says("agreed after 1 round");
+    assert!(project.vendor.received().contains("second-try") && !project.vendor.received().contains("first-try"));
+    let of_claude = project.runs().into_iter().filter(|run| run["group"] == id && run["reviewer"] == "claude");
+    let settings = Vec::from_iter(of_claude.map(|run| (run["model"].clone(), run["effort"].clone())));
+    assert_eq!(settings, vec![(settings[0].0.clone(), json!("max")); 2]);
+    project.extrev(&["list", "--run", &id]).exits(0).says(&project.last_run_id());
+}
+
+#[test]
 fn flags_that_a_council_would_ignore_are_refused() {
     let project = council(|_, _| true);
     let with = |more: &[&str]| project.extrev(&[&BOTH[..], more].concat());
@@ -106,4 +140,6 @@ fn flags_that_a_council_would_ignore_are_refused() {
     with(&["--agree"]).exits(2).says("--continue");
     with(&["--agree", "--position", "Tabs."]).exits(2).says("--continue");
     assert!(project.vendor.requests().is_empty());
+    let job = with(&["--rounds", "0", "--background"]).exits(0).stdout.clone();
+    project.extrev(&["jobs", "wait", job.trim(), "--format", "sarif"]).exits(2).says("text, fenced or json");
 }

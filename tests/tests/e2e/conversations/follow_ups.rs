@@ -15,7 +15,7 @@ fn ask(project: &Project, question: &str, flags: &[&str]) -> (String, String) {
 
 fn continues_and_forks(cli: Cli) {
     let project = Project::with_spec();
-    let (run, _) = ask(&project, "apples", &["--with", cli.name()]);
+    let (run, _) = ask(&project, "apples", &["--with", cli.name(), "--effort", "low"]);
     let (_, sent) = ask(&project, "branch", &["--continue", &run, "--fork"]);
     assert!(sent.contains("reply-to-apples") && sent.contains("ordinary-source-marker"), "{sent}");
     let (second, sent) = ask(&project, "pears", &["--continue", &run]);
@@ -23,6 +23,10 @@ fn continues_and_forks(cli: Cli) {
     let (_, sent) = ask(&project, "plums", &["--continue", &second]);
     assert!(sent.contains("reply-to-apples") && sent.contains("reply-to-pears"), "{sent}");
     assert_eq!(project.last_run()["continues"], format!("run {second}"));
+    assert_eq!(project.last_run()["effort"], "low");
+    let (_, sent) = ask(&project, "figs", &["--continue", &second, "--fork"]);
+    assert!(sent.contains("reply-to-pears") && !sent.contains("reply-to-plums"), "{sent}");
+    project.extrev(&["list", "--subject", "pears"]).exits(0).says(&second).never_says(&run);
 
     let folder = project.home().join(".local/state/extrev/conversations");
     assert_eq!(folder.metadata().unwrap().permissions().mode() & 0o077, 0);

@@ -170,3 +170,24 @@ fn wrong_usage_does_not_block_the_agent() {
     hook(&project, &["--with", "nobody"], "{}").exits(1).says("nobody");
     project.extrev(&["hook"]).exits(1);
 }
+
+#[test]
+fn a_panels_member_that_could_not_review_is_asked_at_the_next_stop() {
+    let project = finding_project("LOW");
+    let stop = || hook(&project, &["--with", "codex,claude"], &payload(&project, false)).exits(0).json();
+    project.vendor.play([Step::Fail(Fault::Status(400))]);
+    lets_go_saying(stop(), "could not review: claude");
+    project.vendor.play([Step::answer(answer([finding("BLOCKING", "Seen late")]))]);
+    assert_eq!(stop()["decision"], "block");
+    assert_eq!(project.runs().iter().filter(|run| run["reviewer"] == "codex").count(), 1);
+}
+
+#[test]
+fn a_hook_that_was_switched_off_is_silent() {
+    let project = finding_project("BLOCKING");
+    project.extrev(&["init", "--with", "codex"]).exits(0);
+    project.extrev(&["set-require-external-review", "false"]).exits(0);
+    assert_eq!(hook(&project, &[], &payload(&project, false)).exits(0).stdout, "");
+    project.extrev(&["set-require-external-review", "true"]).exits(0);
+    assert_eq!(hook(&project, &[], &payload(&project, false)).exits(0).json()["decision"], "block");
+}
