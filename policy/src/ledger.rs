@@ -283,6 +283,19 @@ mod tests {
     }
 
     #[test]
+    fn a_fix_does_not_close_what_another_member_has_just_reported() {
+        let mut rounds = Rounds::default();
+        rounds.review("v1", &[("a", "", High)], &[]);
+        rounds.review("v2", &[], &["a"]);
+        let calls_it_fixed = Run { run_id: "other member".into(), ..rounds.0.pop().unwrap() };
+        rounds.review("v2", &[("a", "", High)], &[]);
+        rounds.0.push(calls_it_fixed);
+        assert_eq!(rounds.open(), [High]);
+        let ledger = Ledger::of(&rounds.0);
+        assert_eq!([ledger.is_current(&rounds.0[0]), ledger.is_current(&rounds.0[1])], [false, true]);
+    }
+
+    #[test]
     fn a_blocker_cannot_be_talked_down_on_the_same_content() {
         let mut rounds = Rounds::default();
         rounds.review("v1", &[("a", "", Blocking)], &[]);
