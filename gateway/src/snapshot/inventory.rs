@@ -77,30 +77,41 @@ impl Inventory {
         }
         std::env::vars_os().for_each(|(name, value)| known.add_variable(name.as_bytes(), value.as_bytes()));
 
-        let (git, commit) = match (git, version) {
-            (Some(git), Version::Index) => (git, None),
-            (Some(git), Version::Commit(id)) => (git, Some(id.as_str())),
-            _ => return Ok(inventory),
-        };
-        let mut stored = listing::stored_in(&git, commit)?;
-        let mut rules = rules::for_paths(tree, rules.clone(), stored.iter().map(|(path, _)| &path[..]))?;
-        rules.others.extend(rules::stored_lists(&git, &stored, is_absent)?);
+        match (git, version) {
+            (Some(git), Version::Index) => inventory.with_stored(&git, None, rules, shown, known),
+            (Some(git), Version::Commit(id)) => inventory.with_stored(&git, Some(id), rules, shown, known),
+            _ => Ok(inventory),
+        }
+    }
+
+    /// Puts the files of a commit, or of the index, in place of the work tree's. Those that `--show` opens stay.
+    fn with_stored(
+        mut self,
+        git: &Git,
+        commit: Option<&str>,
+        rules: &Visibility,
+        mut shown: Vec<Vec<u8>>,
+        known: &mut KnownValues,
+    ) -> Result<Self> {
+        let mut stored = listing::stored_in(git, commit)?;
+        let mut rules = rules::for_paths(git.tree(), rules.clone(), stored.iter().map(|(path, _)| &path[..]))?;
+        rules.others.extend(rules::stored_lists(git, &stored, |path| rules::is_absent_config(git.tree(), path))?);
         let rules = &rules;
         let env_files = stored.iter().filter(|(path, _)| is_env_file(path) && rules.withheld(path).is_some());
         let env_files: Vec<_> = env_files.map(|(_, blob)| blob.id.as_str()).collect();
         git.blobs(&env_files, MAX_FILE_BYTES, &mut |_, bytes| known.add_env_file(bytes.unwrap_or_default()))?;
         shown.retain(|path| stored.binary_search_by(|(stored, _)| stored.cmp(path)).is_err());
         if let Some(commit) = commit {
-            let ignored = listing::ignored_since(&git, commit)?;
+            let ignored = listing::ignored_since(git, commit)?;
             let ignored = stored.extract_if(.., |(path, _)| ignored.contains(path) && !rules.is_shown(path));
-            inventory.hidden.extend(ignored.map(|(path, _)| (path.clone(), reason(&path))));
+            self.hidden.extend(ignored.map(|(path, _)| (path, visibility::IGNORED)));
         }
-        inventory.visible.clear();
-        inventory.add(shown.into_iter().map(|path| Entry { path, blob: None }), rules);
-        inventory.add(stored.into_iter().map(|(path, blob)| Entry { path, blob: Some(blob) }), rules);
-        inventory.hidden.sort();
-        inventory.hidden.dedup();
-        Ok(inventory)
+        self.visible.clear();
+        self.add(shown.into_iter().map(|path| Entry { path, blob: None }), rules);
+        self.add(stored.into_iter().map(|(path, blob)| Entry { path, blob: Some(blob) }), rules);
+        self.hidden.sort();
+        self.hidden.dedup();
+        Ok(self)
     }
 
     fn add(&mut self, entries: impl Iterator<Item = Entry>, rules: &Visibility) {

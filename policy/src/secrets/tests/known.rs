@@ -37,8 +37,11 @@ fn an_env_file_is_read_as_users_save_it() {
     ] {
         assert_eq!(redact_with(env_file(file.replace("VALUE", "Tulip77!")), "Tulip77!"), HIDDEN, "{file}");
     }
-    let utf16: Vec<u8> = "\u{feff}DB_PASSWORD=Tulip77!\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!(redact_with(env_file(utf16), "Tulip77!"), HIDDEN);
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let utf16: Vec<u8> = "\u{feff}DB_PASSWORD=Tulip77!\r\n".encode_utf16().flat_map(order).collect();
+        assert_eq!(redact_with(env_file(utf16), "Tulip77!"), HIDDEN);
+    }
+    assert_eq!(redact_with(env_file(r#"DB_PASSWORD="Tulip\t77!""#), "Tulip\t77!"), HIDDEN);
     assert_eq!(redact_with(env_file(r"DB_PASSWORD='Tulip77\'"), r"Tulip77\"), HIDDEN);
 }
 
@@ -103,6 +106,22 @@ fn a_value_is_found_escaped_and_percent_encoded() {
         "a%22b%5Cc%2F%C3%A9+9",
     ] {
         assert_eq!(redact_with(env_file(r#"SECRET="a\"b\\c/é 9""#), form), HIDDEN, "{form}");
+    }
+}
+
+#[test]
+fn a_value_is_found_as_each_json_writer_and_base64_spell_it() {
+    let value = "Tu\"l\t\r\n\u{8}\u{c}\u{1}ip<77";
+    let once = serde_json::to_string(value).unwrap();
+    let once = once.trim_matches('"');
+    for form in [once, &once.replace('<', r"\u003c")] {
+        assert_eq!(redact_with(credentials(&[value.as_bytes()]), form), "[REDACTED:credential]", "{form}");
+    }
+    let value = random(4, 30, ALPHANUMERIC);
+    for before in ["", "a", "ab"] {
+        let encoded = ::base64::Engine::encode(&::base64::prelude::BASE64_STANDARD, format!("{before}{value}"));
+        let left = redact_with(credentials(&[value.as_bytes()]), &encoded).replace("[REDACTED:credential]", "");
+        assert!(left.len() <= 8, "{left}");
     }
 }
 
