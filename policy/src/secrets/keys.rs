@@ -192,4 +192,5 @@ fn starts_line(before: &[u8]) -> bool {
 
 fn ends_line(after: &[u8]) -> bool {
     matches!(after, [] | [b'\n' | b'\r', ..] | [b'\\', b'n' | b'r' | b'\n', ..] | [b'\\', b'\\', b'n' | b'r', ..])
+        || matches!(after, [b'\\', b'u', b'0', b'0', b'0', b'a' | b'A' | b'd' | b'D', ..])
 }

@@ -97,3 +97,27 @@ fn code_that_mentions_the_markers_passes() {
         assert_eq!(redact(&text), text);
     }
 }
+
+#[test]
+fn a_line_that_does_not_look_random_is_part_of_its_key() {
+    let mut lines = key("OPENSSH PRIVATE KEY");
+    lines.insert(2, "Qy".to_owned() + &"A".repeat(60) + "bc");
+    assert_eq!(redact(&lines.join("\\n\" +\n\"")), PLACEHOLDER.to_owned() + &"\\n\" +\n\"".repeat(5));
+    lines[2] = "A".repeat(16);
+    assert_eq!(redact(&lines.join("\n")), PLACEHOLDER.to_owned() + &"\n".repeat(5));
+    assert_eq!(redact(&rsa().join(r"\u000a")), PLACEHOLDER.to_owned() + &r"\u000a".repeat(4));
+}
+
+#[test]
+fn a_marker_takes_no_base64_that_is_far_from_it_or_in_another_block() {
+    let (far, [begin, .., end]) = ("let next = 1;\n".repeat(100), &rsa()[..]) else { unreachable!() };
+    let certificate = key("CERTIFICATE").join("\n");
+    for text in [
+        format!("{begin}\n{far}{}", base64(1, 64)),
+        format!("{}\n{far}{end}", base64(1, 64)),
+        format!("{certificate}\n{end}"),
+        format!("{begin}\n{certificate}"),
+    ] {
+        assert_eq!(redact(&text), text);
+    }
+}
