@@ -2,7 +2,9 @@
 
 mod chain;
 mod config;
+mod conversation;
 mod egress;
+mod events;
 mod gate;
 mod text;
 mod visibility;

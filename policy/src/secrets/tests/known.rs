@@ -160,3 +160,34 @@ fn a_short_credential_is_ignored_and_debug_shows_no_value() {
     assert_eq!(redact_with(credentials(&[b"ollama"]), "ollama"), "ollama");
     assert_eq!(format!("{:?}", credentials(&[b"longenough"])), "KnownValues(1 forms)");
 }
+
+#[test]
+fn a_password_counts_from_six_bytes_and_a_pin_from_eight() {
+    let is_learned = |value: &&str| redact_with(env_file(format!("DB_PASSWORD={value}")), value) == HIDDEN;
+    let hidden = ["Tu7p!x", "80417235", "lighthousekeeper", "shop_warehouse_admin", "amber-falcon"];
+    let ordinary = ["Tu7p!", "8041723", "80417000", "marigold", "your_own_harbour"];
+    assert_eq!(Vec::from_iter(hidden.into_iter().chain(ordinary).filter(is_learned)), hidden);
+}
+
+#[test]
+fn a_public_key_in_an_env_file_is_no_secret() {
+    let line = base64(1, 68);
+    assert_eq!(redact_with(env_file(format!("DEPLOY_KEY=ssh-ed25519 {line}")), &line), line);
+    assert_eq!(redact_with(env_file(format!("DEPLOY_KEY=other {line}")), &line), HIDDEN);
+}
+
+#[test]
+fn a_file_in_utf16_is_redacted_and_otherwise_left_as_it_is() {
+    let wide = |text: &str| Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes));
+    let redact = |file: &[u8]| Redactor::new(KnownValues::default()).redact_file(file, &mut Tally::default()).to_vec();
+    assert_eq!(redact(&wide(&github_token())), "\u{feff}[REDACTED:github-token]".as_bytes());
+    assert_eq!(redact(&wide("plain")), wide("plain"));
+}
+
+#[test]
+fn only_lines_that_lose_what_could_be_code_are_named() {
+    let redactor =
+        Redactor::new(env_file("API_SECRET='open(Xq7z);run()'\nDB_PASSWORD=Tulip77==\nAPP_SECRET=admin=Xq7z1"));
+    let file = "Tulip77==\n\nopen(Xq7z);run()\nplain\nadmin=Xq7z1";
+    assert_eq!(Vec::from_iter(redactor.lines_losing_code(file.as_bytes())), [2, 4]);
+}

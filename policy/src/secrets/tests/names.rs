@@ -28,3 +28,9 @@ fn examples_and_source_are_shown() {
         assert_eq!(secret_name(path.as_bytes()), None, "{path}");
     }
 }
+
+#[test]
+fn only_a_script_or_a_file_in_a_secret_folder_may_hold_code() {
+    let paths = ["a/.envrc", "a/.ssh/run.js", "a/.env", "id_rsa"];
+    assert_eq!(paths.map(|path| crate::secrets::may_hold_code(path.as_bytes())), [true, true, false, false]);
+}
