@@ -6,6 +6,7 @@ mod conversation;
 mod egress;
 mod events;
 mod gate;
+mod history;
 mod text;
 mod visibility;
 
