@@ -31,3 +31,28 @@ fn every_test_that_an_invariant_names_exists() {
     let missing = Vec::from_iter(names.into_iter().filter(|name| !source.contains(&format!("fn {name}("))));
     assert_eq!(missing, [""; 0]);
 }
+
+/// The anchors that a forge gives a page's headings.
+fn anchors(page: &str) -> Vec<String> {
+    let headings = page.lines().filter(|line| line.starts_with('#')).map(|line| line.trim_start_matches('#').trim());
+    let is_kept = |c: &char| c.is_alphanumeric() || " -_".contains(*c);
+    headings
+        .map(|heading| String::from_iter(heading.chars().filter(is_kept)).to_lowercase().replace(' ', "-"))
+        .collect()
+}
+
+#[test]
+fn every_link_between_documents_leads_somewhere() {
+    let mut checked = 0;
+    for (path, text) in files(root(), "md") {
+        let targets = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+        for target in targets.filter(|target| !target.contains("://")) {
+            let (file, anchor) = target.split_once('#').map_or((target, None), |(file, anchor)| (file, Some(anchor)));
+            let file = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let is_there = |anchor: &str| anchors(&fs::read_to_string(&file).unwrap()).contains(&anchor.into());
+            assert!(file.exists() && anchor.is_none_or(is_there), "{} links to {target}", path.display());
+            checked += 1;
+        }
+    }
+    assert!(checked > 0);
+}

@@ -24,6 +24,8 @@ pub fn run(script: Option<&Path>) {
     let compare = |work: &str, rounds, args: &[&str], proof: &str| {
         let start = fs::read(project.history_file()).unwrap();
         let from_start = |command| {
+            // With the journal left as it was, the history would look tampered with.
+            let _ = fs::remove_dir_all(project.home().join(".local/state/extrev/chains"));
             fs::write(project.history_file(), &start).unwrap();
             fs::File::open(project.history_file()).unwrap().sync_all().unwrap();
             timing::command(command, proof)
