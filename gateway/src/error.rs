@@ -32,11 +32,18 @@ pub struct Error {
 
 impl Error {
     pub fn usage(message: impl Display) -> Self {
-        Self { message: message.to_string(), exit: Exit::Usage, cause: None }
+        Self {
+            message: message.to_string(),
+            exit: Exit::Usage,
+            cause: None,
+        }
     }
 
     pub fn no(message: impl Display) -> Self {
-        Self { exit: Exit::No, ..Self::usage(message) }
+        Self {
+            exit: Exit::No,
+            ..Self::usage(message)
+        }
     }
 
     pub fn failed(cause: Cause, message: impl Display) -> Self {
@@ -45,7 +52,11 @@ impl Error {
 
     /// Gives the error a cause, unless it has a more exact one.
     pub fn or_cause(self, cause: Cause) -> Self {
-        Self { exit: Exit::NoReview, cause: self.cause.or(Some(cause)), ..self }
+        Self {
+            exit: Exit::NoReview,
+            cause: self.cause.or(Some(cause)),
+            ..self
+        }
     }
 }
 

@@ -25,5 +25,9 @@ pub fn catch() {
 }
 
 pub fn check() -> Result<()> {
-    if INTERRUPTED.load(Ordering::Relaxed) { Err(Error::failed(Cause::Interrupted, "interrupted")) } else { Ok(()) }
+    if INTERRUPTED.load(Ordering::Relaxed) {
+        Err(Error::failed(Cause::Interrupted, "interrupted"))
+    } else {
+        Ok(())
+    }
 }

@@ -34,7 +34,10 @@ use std::process::ExitCode;
 
 /// The one binary is also the warden and the stand-in for `bwrap`.
 pub fn main() -> ExitCode {
-    if env::args_os().next().is_some_and(|name| name == jail::warden::NAME) {
+    if env::args_os()
+        .next()
+        .is_some_and(|name| name == jail::warden::NAME)
+    {
         jail::warden::main()
     } else if let Some(plan) = env::var_os(jail::bwrap::PLAN_VARIABLE) {
         jail::bwrap::main(plan.as_ref())

@@ -6,7 +6,9 @@ use rand::rngs::SysRng;
 
 fn bytes<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
-    SysRng.try_fill_bytes(&mut bytes).expect("getrandom does not fail on a kernel that has Landlock");
+    SysRng
+        .try_fill_bytes(&mut bytes)
+        .expect("getrandom does not fail on a kernel that has Landlock");
     bytes
 }
 
@@ -22,5 +24,12 @@ pub fn hex<const N: usize>() -> String {
 /// A version 4 UUID, which is what the CLIs name a conversation by.
 pub fn uuid() -> String {
     let digits = hex::<15>();
-    format!("{}-{}-4{}-8{}-{}", &digits[..8], &digits[8..12], &digits[12..15], &digits[15..18], &digits[18..])
+    format!(
+        "{}-{}-4{}-8{}-{}",
+        &digits[..8],
+        &digits[8..12],
+        &digits[12..15],
+        &digits[15..18],
+        &digits[18..]
+    )
 }

@@ -29,11 +29,18 @@ impl Scratch {
         let parent = parent()?;
         // Between its creation and its lock, a new folder would look abandoned.
         let turn = files::hold(File::open(&parent).at("open", &parent)?, &parent)?;
-        let claim =
-            |path: PathBuf| File::open(&path).ok().filter(|file| file.try_lock().is_ok()).map(|file| (path, file));
+        let claim = |path: PathBuf| {
+            File::open(&path)
+                .ok()
+                .filter(|file| file.try_lock().is_ok())
+                .map(|file| (path, file))
+        };
         let abandoned: Vec<_> = entries(&parent).into_iter().filter_map(claim).collect();
         let path = parent.join(format!("run-{}", random::hex::<6>()));
-        DirBuilder::new().mode(0o700).create(&path).at("create", &path)?;
+        DirBuilder::new()
+            .mode(0o700)
+            .create(&path)
+            .at("create", &path)?;
         let lock = files::hold(File::open(&path).at("open", &path)?, &path)?;
         drop(turn);
         abandoned.iter().for_each(|(path, _lock)| remove(path));
@@ -54,22 +61,36 @@ impl Drop for Scratch {
 /// Holds all of this user's runs. Canonical.
 pub fn parent() -> Result<PathBuf> {
     let temp = std::env::temp_dir();
-    own_folder(temp.canonicalize().at("use the temp folder", &temp)?.join(format!("extrev-{}", geteuid())))
+    own_folder(
+        temp.canonicalize()
+            .at("use the temp folder", &temp)?
+            .join(format!("extrev-{}", geteuid())),
+    )
 }
 
 /// Makes or checks a folder with a known name in a shared place, where another user could have been first.
 pub fn own_folder(path: PathBuf) -> Result<PathBuf> {
     let made = DirBuilder::new().mode(0o700).create(&path);
     let found = made.or_else(|fault| path.symlink_metadata().map(drop).map_err(|_| fault));
-    let found = found.and_then(|()| path.symlink_metadata()).at("create", &path)?;
+    let found = found
+        .and_then(|()| path.symlink_metadata())
+        .at("create", &path)?;
     if found.is_dir() && found.uid() == geteuid().as_raw() && found.mode() & 0o077 == 0 {
         return Ok(path);
     }
-    Err(Error::usage(format!("{} must be a folder of your own with mode 0700; remove it", shown(&path))))
+    Err(Error::usage(format!(
+        "{} must be a folder of your own with mode 0700; remove it",
+        shown(&path)
+    )))
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect()
 }
 
 /// Removes a tree of any depth. What is left, the next run tries again.
@@ -86,7 +107,12 @@ pub fn remove(folder: &Path) {
 fn enter<P: NixPath + ?Sized>(parent: BorrowedFd, name: &P) -> Option<OwnedFd> {
     let flags = OFlag::O_RDONLY | OFlag::O_DIRECTORY | OFlag::O_NOFOLLOW | OFlag::O_CLOEXEC;
     // A jail can make a folder that its owner may not list or change.
-    if fstatat(parent, name, AtFlags::AT_SYMLINK_NOFOLLOW).ok()?.st_mode & 0o700 != 0o700 {
+    if fstatat(parent, name, AtFlags::AT_SYMLINK_NOFOLLOW)
+        .ok()?
+        .st_mode
+        & 0o700
+        != 0o700
+    {
         let _ = fchmodat(parent, name, Mode::S_IRWXU, FchmodatFlags::NoFollowSymlink);
     }
     openat(parent, name, flags, Mode::empty()).ok()
@@ -94,7 +120,12 @@ fn enter<P: NixPath + ?Sized>(parent: BorrowedFd, name: &P) -> Option<OwnedFd> {
 
 /// Returns whether a folder was too deep, and was moved to `top` for another pass.
 fn empty(folder: BorrowedFd, top: BorrowedFd, depth: u8) -> bool {
-    let listing = Dir::openat(folder, ".", OFlag::O_RDONLY | OFlag::O_CLOEXEC, Mode::empty());
+    let listing = Dir::openat(
+        folder,
+        ".",
+        OFlag::O_RDONLY | OFlag::O_CLOEXEC,
+        Mode::empty(),
+    );
     let entries = listing.into_iter().flatten().map_while(Result::ok);
     let mut names: Vec<_> = entries.map(|entry| entry.file_name().to_owned()).collect();
     names.retain(|name| {
@@ -102,7 +133,9 @@ fn empty(folder: BorrowedFd, top: BorrowedFd, depth: u8) -> bool {
             && unlinkat(folder, name.as_c_str(), UnlinkatFlags::NoRemoveDir) == Err(Errno::EISDIR)
     });
     let remove_folder = |name: &CString| {
-        let Some(inner) = enter(folder, name.as_c_str()) else { return false };
+        let Some(inner) = enter(folder, name.as_c_str()) else {
+            return false;
+        };
         if depth == MAX_DEPTH {
             return renameat(folder, name.as_c_str(), top, random::hex::<8>().as_str()).is_ok();
         }
@@ -110,5 +143,8 @@ fn empty(folder: BorrowedFd, top: BorrowedFd, depth: u8) -> bool {
         let _ = unlinkat(folder, name.as_c_str(), UnlinkatFlags::RemoveDir);
         moved
     };
-    names.par_iter().map(remove_folder).reduce(|| false, |one, other| one || other)
+    names
+        .par_iter()
+        .map(remove_folder)
+        .reduce(|| false, |one, other| one || other)
 }

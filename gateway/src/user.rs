@@ -13,7 +13,10 @@ pub fn home() -> PathBuf {
 
 /// The folder in `variable`, or else `default` under the home folder. A relative one would be in the repository.
 pub fn folder(variable: &str, default: &str) -> PathBuf {
-    env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute()).unwrap_or_else(|| home().join(default))
+    env::var_os(variable)
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute())
+        .unwrap_or_else(|| home().join(default))
 }
 
 /// A variable that is set and not empty.
@@ -39,14 +42,19 @@ pub fn config_file() -> PathBuf {
 
 pub fn config() -> Result<UserConfig> {
     let path = config_file();
-    let Some(bytes) = files::read(&path, 1 << 20)? else { return Ok(UserConfig::default()) };
+    let Some(bytes) = files::read(&path, 1 << 20)? else {
+        return Ok(UserConfig::default());
+    };
     UserConfig::parse(&bytes).map_err(|fault| Error::usage(format!("{} {fault}", shown(&path))))
 }
 
 /// Where the user's settings, logins and records live, as far as they exist. No jail may read them. Canonical.
 pub fn private_folders() -> Vec<PathBuf> {
-    let of_clis = ["CODEX_HOME", "CLAUDE_CONFIG_DIR", "GEMINI_CLI_HOME"].into_iter().flat_map(env::var_os);
-    let folders =
-        [home(), config_folder(), state_folder(), cache_folder()].into_iter().chain(of_clis.map(PathBuf::from));
+    let of_clis = ["CODEX_HOME", "CLAUDE_CONFIG_DIR", "GEMINI_CLI_HOME"]
+        .into_iter()
+        .flat_map(env::var_os);
+    let folders = [home(), config_folder(), state_folder(), cache_folder()]
+        .into_iter()
+        .chain(of_clis.map(PathBuf::from));
     folders.flat_map(|folder| folder.canonicalize()).collect()
 }

@@ -16,7 +16,11 @@ const CORRECTLESS: [&str; 3] = [
     ".correctless/meta/external-review-history.json",
     ".correctless/artifacts",
 ];
-const STANDALONE: [&str; 3] = [".extrev/config.json", ".extrev/history.json", ".extrev/artifacts"];
+const STANDALONE: [&str; 3] = [
+    ".extrev/config.json",
+    ".extrev/history.json",
+    ".extrev/artifacts",
+];
 
 #[derive(Clone, Debug)]
 pub struct Workspace {
@@ -35,9 +39,18 @@ impl Workspace {
     pub fn find(config: Option<&Path>) -> Result<Self> {
         let mut workspace = Self::around(&env::current_dir().step("find the current folder")?)?;
         workspace.keep_earlier_history();
-        let named = |variable| env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let named = |variable| {
+            env::var_os(variable)
+                .filter(|path| !path.is_empty())
+                .map(PathBuf::from)
+        };
         let overrides = [
-            (&mut workspace.config, config.map(Path::to_owned).or_else(|| named("CORRECTLESS_CONFIG"))),
+            (
+                &mut workspace.config,
+                config
+                    .map(Path::to_owned)
+                    .or_else(|| named("CORRECTLESS_CONFIG")),
+            ),
             (&mut workspace.history, named("CORRECTLESS_HISTORY")),
             (&mut workspace.artifacts, named("CORRECTLESS_ARTIFACTS")),
         ];
@@ -54,22 +67,41 @@ impl Workspace {
         let folder = folder.canonicalize().at("resolve", folder)?;
         // A repository of dotfiles must not turn every folder in the home into one project.
         let home = user::home();
-        let candidates = || folder.ancestors().take_while(|candidate| !home.starts_with(candidate));
+        let candidates = || {
+            folder
+                .ancestors()
+                .take_while(|candidate| !home.starts_with(candidate))
+        };
         let has = |candidate: &Path, name| candidate.join(name).symlink_metadata().is_ok();
         let top = candidates().find(|candidate| has(candidate, ".git"));
-        let root = candidates()
-            .find(|&candidate| Some(candidate) == top || MARKS.into_iter().any(|mark| has(candidate, mark)));
+        let root = candidates().find(|&candidate| {
+            Some(candidate) == top || MARKS.into_iter().any(|mark| has(candidate, mark))
+        });
         let root = root.unwrap_or(&folder);
         let is_correctless = has(root, ".correctless");
-        let [config, history, artifacts] = if is_correctless { CORRECTLESS } else { STANDALONE }.map(|p| root.join(p));
+        let [config, history, artifacts] = if is_correctless {
+            CORRECTLESS
+        } else {
+            STANDALONE
+        }
+        .map(|p| root.join(p));
         let (tree, is_repository) = (top.unwrap_or(root).to_owned(), top.is_some());
-        Ok(Self { root: root.to_owned(), tree, is_repository, is_correctless, config, history, artifacts })
+        Ok(Self {
+            root: root.to_owned(),
+            tree,
+            is_repository,
+            is_correctless,
+            config,
+            history,
+            artifacts,
+        })
     }
 
     /// Correctless's `setup`, or a folder made to look like its work, must not put earlier records out of sight.
     fn keep_earlier_history(&mut self) {
-        let (earlier, is_written) =
-            (self.root.join(STANDALONE[1]), |history: &Path| Journal::of(history).path.exists());
+        let (earlier, is_written) = (self.root.join(STANDALONE[1]), |history: &Path| {
+            Journal::of(history).path.exists()
+        });
         if self.is_correctless && is_written(&earlier) && !is_written(&self.history) {
             self.history = earlier;
         }
@@ -80,14 +112,23 @@ impl Workspace {
         /// Correctless's `setup` leaves a shorter one.
         const SMALLEST_WITH_A_RUN: u64 = 32;
         let [one, other] = [STANDALONE[1], CORRECTLESS[1]].map(|path| self.root.join(path));
-        let unused = if self.history == one { other } else { (self.history == other).then_some(one)? };
-        unused.metadata().is_ok_and(|found| found.len() >= SMALLEST_WITH_A_RUN).then_some(unused)
+        let unused = if self.history == one {
+            other
+        } else {
+            (self.history == other).then_some(one)?
+        };
+        unused
+            .metadata()
+            .is_ok_and(|found| found.len() >= SMALLEST_WITH_A_RUN)
+            .then_some(unused)
     }
 
     pub fn refuse_home(&self) -> Result<()> {
         if user::home().starts_with(&self.tree) {
             let tree = shown(&self.tree);
-            return Err(Error::usage(format!("{tree} is or holds your home folder; run extrev in a project's folder")));
+            return Err(Error::usage(format!(
+                "{tree} is or holds your home folder; run extrev in a project's folder"
+            )));
         }
         Ok(())
     }
@@ -107,27 +148,45 @@ impl Workspace {
     /// The records that lie inside the tree, relative to it.
     pub fn records(&self) -> Vec<Vec<u8>> {
         // Correctless keeps other files in its artifacts folder, and extrev's there are known by their names.
-        let artifacts = (self.artifacts != self.root.join(CORRECTLESS[2])).then_some(&self.artifacts);
+        let artifacts =
+            (self.artifacts != self.root.join(CORRECTLESS[2])).then_some(&self.artifacts);
         let records = [Some(&self.history), artifacts].into_iter().flatten();
-        records.filter_map(|path| self.relative(&path.canonicalize().ok()?)).filter(|path| !path.is_empty()).collect()
+        records
+            .filter_map(|path| self.relative(&path.canonicalize().ok()?))
+            .filter(|path| !path.is_empty())
+            .collect()
     }
 
     /// A path inside the tree, relative to it.
     pub fn relative(&self, path: &Path) -> Option<Vec<u8>> {
-        Some(path.strip_prefix(&self.tree).ok()?.as_os_str().as_bytes().to_vec())
+        Some(
+            path.strip_prefix(&self.tree)
+                .ok()?
+                .as_os_str()
+                .as_bytes()
+                .to_vec(),
+        )
     }
 
     /// A link of the repository's own on the way to `path`. Links elsewhere are the user's.
     pub fn link_on_the_way<'a>(&self, path: &'a Path) -> Option<&'a Path> {
-        let in_tree =
-            |link: &Path| link.parent().and_then(|p| p.canonicalize().ok()).is_some_and(|p| p.starts_with(&self.tree));
-        path.ancestors().find(|part| part.is_symlink() && in_tree(part))
+        let in_tree = |link: &Path| {
+            link.parent()
+                .and_then(|p| p.canonicalize().ok())
+                .is_some_and(|p| p.starts_with(&self.tree))
+        };
+        path.ancestors()
+            .find(|part| part.is_symlink() && in_tree(part))
     }
 
     pub fn without_links<'a>(&self, path: &'a Path) -> Result<&'a Path> {
-        let Some(link) = self.link_on_the_way(path) else { return Ok(path) };
+        let Some(link) = self.link_on_the_way(path) else {
+            return Ok(path);
+        };
         let link = shown(link);
-        Err(Error::usage(format!("{link} is a link, which extrev does not follow; put a real file or folder there")))
+        Err(Error::usage(format!(
+            "{link} is a link, which extrev does not follow; put a real file or folder there"
+        )))
     }
 
     /// `None` if the project has no config.
@@ -135,8 +194,13 @@ impl Workspace {
         let path = self.config_file()?;
         let (config, standalone) = (read_config(path)?, self.root.join(STANDALONE[0]));
         // In both cases, going on would show a reviewer the files that the user believes to be hidden.
-        if config.is_none() && ![&standalone, &self.root.join(CORRECTLESS[0])].contains(&&self.config) {
-            return Err(Error::usage(format!("the config {} does not exist; check the path", shown(path))));
+        if config.is_none()
+            && ![&standalone, &self.root.join(CORRECTLESS[0])].contains(&&self.config)
+        {
+            return Err(Error::usage(format!(
+                "the config {} does not exist; check the path",
+                shown(path)
+            )));
         }
         if self.config == self.root.join(CORRECTLESS[0])
             && let Some(unused) = read_config(self.without_links(&standalone)?)?
@@ -175,12 +239,15 @@ impl Workspace {
 
 /// The folder, empty or with a closing slash, of the project whose config is at this path.
 pub fn project_of(config: &[u8]) -> Option<&[u8]> {
-    let mut folders =
-        [CORRECTLESS[0], STANDALONE[0]].into_iter().filter_map(|name| config.strip_suffix(name.as_bytes()));
+    let mut folders = [CORRECTLESS[0], STANDALONE[0]]
+        .into_iter()
+        .filter_map(|name| config.strip_suffix(name.as_bytes()));
     folders.find(|folder| folder.is_empty() || folder.ends_with(b"/"))
 }
 
 fn read_config(path: &Path) -> Result<Option<Config>> {
     let malformed = |fault| Error::usage(format!("{} {fault}", shown(path)));
-    files::read(path, config::MAX_BYTES)?.map(|bytes| Config::parse(&bytes).map_err(malformed)).transpose()
+    files::read(path, config::MAX_BYTES)?
+        .map(|bytes| Config::parse(&bytes).map_err(malformed))
+        .transpose()
 }

@@ -1,7 +1,10 @@
 //! The JSON Schemas that a model is asked to follow. They ask for more than the gate requires.
 //!
 //! OpenAI takes a schema as strict: every property required and no others. Field comments here reach the model.
-#![allow(dead_code, reason = "these types exist to generate schemas; the gate reads answers leniently")]
+#![allow(
+    dead_code,
+    reason = "these types exist to generate schemas; the gate reads answers leniently"
+)]
 
 use crate::record::Kind;
 use crate::scorecard::Ratings;
@@ -99,7 +102,10 @@ pub(crate) fn generate<T: JsonSchema>() -> Value {
         settings.inline_subschemas = true;
         settings.meta_schema = None;
     });
-    settings.into_generator().into_root_schema_for::<T>().to_value()
+    settings
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .to_value()
 }
 
 #[cfg(test)]
@@ -107,10 +113,17 @@ mod tests {
     use super::*;
 
     fn assert_strict(schema: &Value) {
-        assert!(schema.get("format").is_none() && schema.get("$ref").is_none(), "{schema}");
+        assert!(
+            schema.get("format").is_none() && schema.get("$ref").is_none(),
+            "{schema}"
+        );
         if let Some(properties) = schema["properties"].as_object() {
             assert_eq!(schema["additionalProperties"], false, "{schema}");
-            assert_eq!(schema["required"].as_array().unwrap().len(), properties.len(), "{schema}");
+            assert_eq!(
+                schema["required"].as_array().unwrap().len(),
+                properties.len(),
+                "{schema}"
+            );
             properties.values().for_each(assert_strict);
         }
         schema.get("items").into_iter().for_each(assert_strict);

@@ -17,38 +17,65 @@ pub fn rebuild(reviewer: Reviewer, saved: &[u8], id: &str, redactor: &Redactor) 
     let (header, mut messages) = match reviewer {
         Reviewer::Codex => {
             let about = json!({"id": id, "timestamp": TIME, "cwd": "/", "originator": "extrev", "cli_version": "0"});
-            (Some(json!({"timestamp": TIME, "type": "session_meta", "payload": about})), codex(lines))
+            (
+                Some(json!({"timestamp": TIME, "type": "session_meta", "payload": about})),
+                codex(lines),
+            )
         }
         Reviewer::Claude => (None, claude(lines.collect(), id)),
         Reviewer::Gemini => {
-            let header =
-                json!({"sessionId": id, "projectHash": "0", "startTime": TIME, "lastUpdated": TIME, "kind": "main"});
+            let header = json!({"sessionId": id, "projectHash": "0", "startTime": TIME, "lastUpdated": TIME, "kind": "main"});
             (Some(header), lines.filter_map(gemini).collect())
         }
     };
-    messages.iter_mut().for_each(|message| redact(message, redactor));
-    (!messages.is_empty()).then(|| header.iter().chain(&messages).map(|line| format!("{line}\n")).collect())
+    messages
+        .iter_mut()
+        .for_each(|message| redact(message, redactor));
+    (!messages.is_empty()).then(|| {
+        header
+            .iter()
+            .chain(&messages)
+            .map(|line| format!("{line}\n"))
+            .collect()
+    })
 }
 
 /// The conversation that a forked codex session begins with, and how many bytes of it.
 pub fn forked_from(saved: &[u8]) -> Option<(String, usize)> {
-    let base = lines(saved).next()?.pointer_mut("/payload/history_base")?.take();
-    Some((base["thread_id"].as_str()?.into(), base["end_byte_offset"].as_u64()?.try_into().ok()?))
+    let base = lines(saved)
+        .next()?
+        .pointer_mut("/payload/history_base")?
+        .take();
+    Some((
+        base["thread_id"].as_str()?.into(),
+        base["end_byte_offset"].as_u64()?.try_into().ok()?,
+    ))
 }
 
 fn lines(saved: &[u8]) -> impl Iterator<Item = Value> {
-    saved.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).filter(Value::is_object)
+    saved
+        .split(|&byte| byte == b'\n')
+        .filter_map(|line| serde_json::from_slice(line).ok())
+        .filter(Value::is_object)
 }
 
 fn only(object: &Value, keys: &[&str]) -> Value {
-    Value::Object(keys.iter().filter_map(|&key| Some((key.to_owned(), object.get(key)?.clone()))).collect())
+    Value::Object(
+        keys.iter()
+            .filter_map(|&key| Some((key.to_owned(), object.get(key)?.clone())))
+            .collect(),
+    )
 }
 
 fn codex(lines: impl Iterator<Item = Value>) -> Vec<Value> {
     let message = |item: &Value| {
         let keys: &[&str] = match item["type"].as_str()? {
-            "message" if item["role"] == "user" || item["role"] == "assistant" => &["type", "role", "content", "phase"],
-            "function_call" | "custom_tool_call" => &["type", "name", "namespace", "call_id", "arguments", "input"],
+            "message" if item["role"] == "user" || item["role"] == "assistant" => {
+                &["type", "role", "content", "phase"]
+            }
+            "function_call" | "custom_tool_call" => {
+                &["type", "name", "namespace", "call_id", "arguments", "input"]
+            }
             "function_call_output" | "custom_tool_call_output" => &["type", "call_id", "output"],
             "compaction" => &["type", "encrypted_content"],
             _ => return None,
@@ -57,8 +84,13 @@ fn codex(lines: impl Iterator<Item = Value>) -> Vec<Value> {
     };
     let mut messages = Vec::new();
     for line in lines {
-        match (line["type"].as_str(), line["payload"]["replacement_history"].as_array()) {
-            (Some("compacted"), Some(summary)) => messages = summary.iter().filter_map(message).collect(),
+        match (
+            line["type"].as_str(),
+            line["payload"]["replacement_history"].as_array(),
+        ) {
+            (Some("compacted"), Some(summary)) => {
+                messages = summary.iter().filter_map(message).collect()
+            }
             (Some("response_item"), _) => messages.extend(message(&line["payload"])),
             _ => {}
         }
@@ -67,19 +99,30 @@ fn codex(lines: impl Iterator<Item = Value>) -> Vec<Value> {
 }
 
 fn claude(lines: Vec<Value>, id: &str) -> Vec<Value> {
-    let is_message =
-        |line: &&Value| (line["type"] == "user" || line["type"] == "assistant") && line["isSidechain"] != true;
-    let mut by_id: HashMap<_, _> = lines.iter().filter_map(|line| Some((line["uuid"].as_str()?, line))).collect();
+    let is_message = |line: &&Value| {
+        (line["type"] == "user" || line["type"] == "assistant") && line["isSidechain"] != true
+    };
+    let mut by_id: HashMap<_, _> = lines
+        .iter()
+        .filter_map(|line| Some((line["uuid"].as_str()?, line)))
+        .collect();
     // The file is a tree, and the conversation is the way back from its last message.
-    let last = lines.iter().rfind(is_message).and_then(|line| by_id.remove(line["uuid"].as_str()?));
-    let thread: Vec<_> = std::iter::successors(last, |line| by_id.remove(line["parentUuid"].as_str()?)).collect();
+    let last = lines
+        .iter()
+        .rfind(is_message)
+        .and_then(|line| by_id.remove(line["uuid"].as_str()?));
+    let thread: Vec<_> =
+        std::iter::successors(last, |line| by_id.remove(line["parentUuid"].as_str()?)).collect();
     let mut messages: Vec<Value> = Vec::new();
     for line in thread.into_iter().rev().filter(is_message) {
         let mut message = only(&line["message"], &["id", "type", "content", "stop_reason"]);
         message["role"] = line["type"].clone();
         if let Some(blocks) = message["content"].as_array_mut() {
-            blocks
-                .retain(|block| ["text", "image", "tool_use", "tool_result"].iter().any(|kind| block["type"] == *kind));
+            blocks.retain(|block| {
+                ["text", "image", "tool_use", "tool_result"]
+                    .iter()
+                    .any(|kind| block["type"] == *kind)
+            });
             if blocks.is_empty() {
                 continue;
             }
@@ -93,17 +136,28 @@ fn claude(lines: Vec<Value>, id: &str) -> Vec<Value> {
 
 fn gemini(line: Value) -> Option<Value> {
     match line["type"].as_str() {
-        Some("user" | "gemini") => Some(only(&line, &["id", "timestamp", "type", "content", "toolCalls"])),
-        _ if line["$set"]["messages"].is_array() => Some(json!({"$set": only(&line["$set"], &["messages"])})),
+        Some("user" | "gemini") => Some(only(
+            &line,
+            &["id", "timestamp", "type", "content", "toolCalls"],
+        )),
+        _ if line["$set"]["messages"].is_array() => {
+            Some(json!({"$set": only(&line["$set"], &["messages"])}))
+        }
         _ => line.get("$patch").map(|_| only(&line, &["$patch"])),
     }
 }
 
 fn redact(value: &mut Value, redactor: &Redactor) {
     match value {
-        Value::String(text) => *text = redactor.redact_str(text, &mut Tally::default()).into_owned(),
+        Value::String(text) => {
+            *text = redactor
+                .redact_str(text, &mut Tally::default())
+                .into_owned()
+        }
         Value::Array(items) => items.iter_mut().for_each(|item| redact(item, redactor)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| redact(field, redactor)),
+        Value::Object(fields) => fields
+            .values_mut()
+            .for_each(|field| redact(field, redactor)),
         _ => {}
     }
 }
@@ -129,10 +183,14 @@ mod tests {
             item(json!({"type": "additional_tools", "tools": ["PLANTED"]})),
         ];
         assert_eq!(rebuilt(Reviewer::Codex, &settings), None);
-        let said = item(json!({"type": "message", "role": "user", "content": "use k8Zq-made-up-4471", "x": "PLANTED"}));
+        let said = item(
+            json!({"type": "message", "role": "user", "content": "use k8Zq-made-up-4471", "x": "PLANTED"}),
+        );
         let text = rebuilt(Reviewer::Codex, &[&settings[..], &[said]].concat()).unwrap();
         assert!(
-            text.contains("use [REDACTED:credential]") && text.contains("new-id") && !text.contains("PLANTED"),
+            text.contains("use [REDACTED:credential]")
+                && text.contains("new-id")
+                && !text.contains("PLANTED"),
             "{text}"
         );
     }
@@ -148,7 +206,9 @@ mod tests {
         ];
         let text = rebuilt(Reviewer::Claude, &lines).unwrap();
         assert!(
-            text.lines().count() == 2 && text.find("first") < text.find("last") && !text.contains("PLANTED"),
+            text.lines().count() == 2
+                && text.find("first") < text.find("last")
+                && !text.contains("PLANTED"),
             "{text}"
         );
     }

@@ -53,8 +53,15 @@ impl Transcript {
     /// Takes output in pieces of any size. An empty piece is the end.
     pub fn feed(&mut self, output: &[u8]) {
         // Claude Code's last line holds the answer twice, once of them escaped.
-        let limit = if self.reviewer == Reviewer::Codex { 1 << 20 } else { 3 * MAX_ANSWER_BYTES };
-        for piece in output.split_inclusive(|&byte| byte == b'\n').chain(output.is_empty().then_some(&b"\n"[..])) {
+        let limit = if self.reviewer == Reviewer::Codex {
+            1 << 20
+        } else {
+            3 * MAX_ANSWER_BYTES
+        };
+        for piece in output
+            .split_inclusive(|&byte| byte == b'\n')
+            .chain(output.is_empty().then_some(&b"\n"[..]))
+        {
             self.skipping |= self.line.len() + piece.len() > limit;
             self.overflowed |= self.skipping;
             if !self.skipping {
@@ -72,7 +79,9 @@ impl Transcript {
     }
 
     fn event(&mut self, line: &[u8]) {
-        let Ok(event) = serde_json::from_slice::<Value>(line) else { return };
+        let Ok(event) = serde_json::from_slice::<Value>(line) else {
+            return;
+        };
         let kind = event["type"].as_str().unwrap_or_default();
         match self.reviewer {
             Reviewer::Codex => self.codex(kind, &event),
@@ -85,7 +94,9 @@ impl Transcript {
         let item = &event["item"];
         match kind {
             "thread.started" => self.session = remark(&event["thread_id"]),
-            "item.started" if item["type"] == "command_execution" => self.note_use(remark(&item["command"])),
+            "item.started" if item["type"] == "command_execution" => {
+                self.note_use(remark(&item["command"]))
+            }
             "item.completed" if item["type"] == "web_search" => {
                 self.note_use(format!("web {}", remark(&item["query"])))
             }
@@ -107,19 +118,37 @@ impl Transcript {
             "system" if event["subtype"] == "init" => self.session = remark(&event["session_id"]),
             "assistant" => {
                 let blocks = event["message"]["content"].as_array().into_iter().flatten();
-                for block in blocks.filter(|block| block["type"] == "tool_use" && block["name"] != "StructuredOutput") {
+                for block in blocks.filter(|block| {
+                    block["type"] == "tool_use" && block["name"] != "StructuredOutput"
+                }) {
                     self.note_tool(&block["name"], &block["input"]);
                 }
             }
             "result" => {
                 // An API failure also says `subtype: "success"`.
                 let well = event["is_error"] == false;
-                let inputs = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
-                let said =
-                    [&event["result"], &event["errors"][0], &event["subtype"]].into_iter().find(|v| v.is_string());
-                self.end(well, &event["usage"], &inputs, said.filter(|_| !well).unwrap_or(&Value::Null));
-                let structured = serde_json::from_slice::<Ending>(line).ok().and_then(|end| end.structured_output);
-                self.answer = structured.map(RawValue::get).or(event["result"].as_str()).unwrap_or_default().into();
+                let inputs = [
+                    "input_tokens",
+                    "cache_creation_input_tokens",
+                    "cache_read_input_tokens",
+                ];
+                let said = [&event["result"], &event["errors"][0], &event["subtype"]]
+                    .into_iter()
+                    .find(|v| v.is_string());
+                self.end(
+                    well,
+                    &event["usage"],
+                    &inputs,
+                    said.filter(|_| !well).unwrap_or(&Value::Null),
+                );
+                let structured = serde_json::from_slice::<Ending>(line)
+                    .ok()
+                    .and_then(|end| end.structured_output);
+                self.answer = structured
+                    .map(RawValue::get)
+                    .or(event["result"].as_str())
+                    .unwrap_or_default()
+                    .into();
             }
             _ => {}
         }
@@ -132,11 +161,17 @@ impl Transcript {
             // What came before a tool's result was a progress message.
             "tool_result" => self.answer.clear(),
             "message" if event["role"] == "assistant" && self.answer.len() <= MAX_ANSWER_BYTES => {
-                self.answer.extend_from_slice(event["content"].as_str().unwrap_or_default().as_bytes());
+                self.answer
+                    .extend_from_slice(event["content"].as_str().unwrap_or_default().as_bytes());
             }
             "error" => self.error = remark(&event["message"]),
             "result" => {
-                self.end(event["status"] == "success", &event["stats"], &["input_tokens"], &event["error"]["message"]);
+                self.end(
+                    event["status"] == "success",
+                    &event["stats"],
+                    &["input_tokens"],
+                    &event["error"]["message"],
+                );
             }
             _ => {}
         }
@@ -156,8 +191,15 @@ impl Transcript {
 
     fn note_tool(&mut self, name: &Value, input: &Value) {
         let keys = ["file_path", "pattern", "dir_path", "path", "query"];
-        let target = keys.into_iter().map(|key| &input[key]).find(|value| value.is_string());
-        self.note_use(format!("{} {}", remark(name), target.map(remark).unwrap_or_default()));
+        let target = keys
+            .into_iter()
+            .map(|key| &input[key])
+            .find(|value| value.is_string());
+        self.note_use(format!(
+            "{} {}",
+            remark(name),
+            target.map(remark).unwrap_or_default()
+        ));
     }
 
     fn note_use(&mut self, used: String) {
@@ -182,7 +224,11 @@ mod tests {
     fn read(reviewer: Reviewer, events: &[Value]) -> Transcript {
         let output = Vec::from_iter(events.iter().map(Value::to_string)).join("\nnot json\n");
         let mut transcript = Transcript::new(reviewer);
-        output.as_bytes().chunks(7).chain([&[][..]]).for_each(|piece| transcript.feed(piece));
+        output
+            .as_bytes()
+            .chunks(7)
+            .chain([&[][..]])
+            .for_each(|piece| transcript.feed(piece));
         transcript
     }
 
@@ -194,8 +240,17 @@ mod tests {
             json!({"type": "turn.completed", "usage": {"input_tokens": 12, "output_tokens": 3}}),
         ];
         let read = read(Reviewer::Codex, &events);
-        assert_eq!((read.ended, read.error.as_str(), &read.used[..]), (Some(true), "", &["cat a".to_owned()][..]));
-        assert_eq!(read.usage, Some(Usage { input_tokens: 12, output_tokens: 3 }));
+        assert_eq!(
+            (read.ended, read.error.as_str(), &read.used[..]),
+            (Some(true), "", &["cat a".to_owned()][..])
+        );
+        assert_eq!(
+            read.usage,
+            Some(Usage {
+                input_tokens: 12,
+                output_tokens: 3
+            })
+        );
     }
 
     #[test]
@@ -211,7 +266,13 @@ mod tests {
     fn geminis_answer_is_what_follows_its_last_tool_result() {
         let say = |text| json!({"type": "message", "role": "assistant", "content": text});
         let prompt = json!({"type": "message", "role": "user", "content": "?"});
-        let events = [say("early"), json!({"type": "tool_result"}), prompt, say("a"), say("b")];
+        let events = [
+            say("early"),
+            json!({"type": "tool_result"}),
+            prompt,
+            say("a"),
+            say("b"),
+        ];
         assert_eq!(read(Reviewer::Gemini, &events).answer, b"ab");
     }
 

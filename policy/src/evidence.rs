@@ -17,7 +17,11 @@ pub fn check(findings: &mut [Finding], sources: &dyn Sources) {
     let mut subject = None;
     for finding in findings {
         let (path, line) = parse_location(&finding.location);
-        let read = || sources.file(path).map(|(path, text)| (path, Searchable::new(&text)));
+        let read = || {
+            sources
+                .file(path)
+                .map(|(path, text)| (path, Searchable::new(&text)))
+        };
         let named = files.entry(path.to_owned()).or_insert_with(read).as_ref();
         let path = named.map_or(path, |(path, _)| path);
         if named.is_some() {
@@ -26,19 +30,37 @@ pub fn check(findings: &mut [Finding], sources: &dyn Sources) {
         let quote = squeeze(&finding.quote);
         if !quote.is_empty() {
             let mut search = |quote: &str| {
-                named.and_then(|(_, text)| Some((path, text.find(quote, line)?))).or_else(|| {
-                    let parts = subject.get_or_insert_with(|| {
-                        Vec::from_iter(sources.subject().into_iter().map(|(name, text)| (name, Searchable::new(text))))
-                    });
-                    let (same, others) = (parts.iter().filter(|p| p.0 == path), parts.iter().filter(|p| p.0 != path));
-                    same.chain(others).find_map(|(name, text)| Some((*name, text.find(quote, line)?)))
-                })
+                named
+                    .and_then(|(_, text)| Some((path, text.find(quote, line)?)))
+                    .or_else(|| {
+                        let parts = subject.get_or_insert_with(|| {
+                            Vec::from_iter(
+                                sources
+                                    .subject()
+                                    .into_iter()
+                                    .map(|(name, text)| (name, Searchable::new(text))),
+                            )
+                        });
+                        let (same, others) = (
+                            parts.iter().filter(|p| p.0 == path),
+                            parts.iter().filter(|p| p.0 != path),
+                        );
+                        same.chain(others)
+                            .find_map(|(name, text)| Some((*name, text.find(quote, line)?)))
+                    })
             };
             let found = search(&quote).or_else(|| {
-                let places: Option<Vec<_>> = sides(&finding.quote).iter().map(|side| search(side)).collect();
+                let places: Option<Vec<_>> = sides(&finding.quote)
+                    .iter()
+                    .map(|side| search(side))
+                    .collect();
                 places?.first().copied()
             });
-            finding.evidence = Some(if found.is_some() { Evidence::Found } else { Evidence::NotFound });
+            finding.evidence = Some(if found.is_some() {
+                Evidence::Found
+            } else {
+                Evidence::NotFound
+            });
             if let Some((file, line)) = found {
                 (finding.file, finding.line) = (file.to_owned(), Some(line));
             }
@@ -50,21 +72,32 @@ pub fn check(findings: &mut [Finding], sources: &dyn Sources) {
 /// Covers the title as well as the quote: two faults on one line must not share a dismissal.
 pub fn fingerprint(finding: &Finding) -> String {
     let title = Vec::from_iter(text::words(&finding.title)).join(" ");
-    let place = if finding.file.is_empty() { parse_location(&finding.location).0 } else { &finding.file };
+    let place = if finding.file.is_empty() {
+        parse_location(&finding.location).0
+    } else {
+        &finding.file
+    };
     hash::of_parts([place, &squeeze(&finding.quote), &title])[..16].to_owned()
 }
 
 /// Splits `src/a.rs:12-14`, `src/a.rs#L12` or `src/a.rs line 12` into the path and the first line.
 fn parse_location(location: &str) -> (&str, Option<u64>) {
     let location = location.trim_matches(['`', ' ']).trim_start_matches("./");
-    let numbered = [":", "#L", ":L", " line ", " lines "].iter().flat_map(|mark| {
-        location.match_indices(mark).filter_map(|(at, mark)| {
-            let digits = location[at + mark.len()..].split(|c: char| !c.is_ascii_digit()).next()?;
-            Some((at, digits.parse::<u64>().ok()?))
-        })
-    });
+    let numbered = [":", "#L", ":L", " line ", " lines "]
+        .iter()
+        .flat_map(|mark| {
+            location.match_indices(mark).filter_map(|(at, mark)| {
+                let digits = location[at + mark.len()..]
+                    .split(|c: char| !c.is_ascii_digit())
+                    .next()?;
+                Some((at, digits.parse::<u64>().ok()?))
+            })
+        });
     match numbered.min() {
-        Some((at, line)) => (location[..at].trim_end_matches(','), (line > 0).then_some(line)),
+        Some((at, line)) => (
+            location[..at].trim_end_matches(','),
+            (line > 0).then_some(line),
+        ),
         None => (location, None),
     }
 }
@@ -73,14 +106,23 @@ fn parse_location(location: &str) -> (&str, Option<u64>) {
 fn sides(quote: &str) -> Vec<String> {
     let side = |(own, other): (char, char)| {
         let lines = quote.lines().filter(|line| !line.starts_with(other));
-        let text = squeeze(&lines.map(|line| line.strip_prefix(own).unwrap_or(line)).collect::<String>());
+        let text = squeeze(
+            &lines
+                .map(|line| line.strip_prefix(own).unwrap_or(line))
+                .collect::<String>(),
+        );
         (quote.lines().any(|line| line.starts_with(own)) && !text.is_empty()).then_some(text)
     };
-    [('+', '-'), ('-', '+')].into_iter().filter_map(side).collect()
+    [('+', '-'), ('-', '+')]
+        .into_iter()
+        .filter_map(side)
+        .collect()
 }
 
 pub(crate) fn squeeze(text: &str) -> String {
-    text::without_controls(text, true).split_whitespace().collect()
+    text::without_controls(text, true)
+        .split_whitespace()
+        .collect()
 }
 
 /// Text without its white space, since models re-indent and re-wrap what they quote.
@@ -96,7 +138,10 @@ impl Searchable {
             line_starts.push(squeezed.len());
             squeezed.push_str(&squeeze(line));
         }
-        Self { squeezed, line_starts }
+        Self {
+            squeezed,
+            line_starts,
+        }
     }
 
     /// The line of the occurrence nearest to the line that the reviewer named.
@@ -126,7 +171,11 @@ mod tests {
     const CODE: &str = "fn a() {\n\n    run(x);\n}\nfn b() {\n    run(x);\n}\n";
 
     fn checked(code: &'static str, location: &str, quote: &str) -> Finding {
-        let mut findings = [Finding { location: location.into(), quote: quote.into(), ..Finding::default() }];
+        let mut findings = [Finding {
+            location: location.into(),
+            quote: quote.into(),
+            ..Finding::default()
+        }];
         check(&mut findings, &Repo(code));
         findings[0].clone()
     }
@@ -135,16 +184,33 @@ mod tests {
     fn a_quote_is_found_at_its_true_line() {
         assert_eq!(checked(CODE, "a.rs:1", "run(x);").place(), "a.rs:3");
         assert_eq!(checked(CODE, "./a.rs#L9", "run( x );").place(), "a.rs:6");
-        assert_eq!(checked(CODE, "a.rs, line 2", "-fn a() {\n+fn b() {\n+  run(x);").place(), "a.rs:5");
-        assert_eq!(checked(CODE, "rule 4", "Tokens never expire.").place(), "spec.md:2");
+        assert_eq!(
+            checked(CODE, "a.rs, line 2", "-fn a() {\n+fn b() {\n+  run(x);").place(),
+            "a.rs:5"
+        );
+        assert_eq!(
+            checked(CODE, "rule 4", "Tokens never expire.").place(),
+            "spec.md:2"
+        );
     }
 
     #[test]
     fn invented_code_is_marked_and_kept() {
         let invented = checked(CODE, "a.rs:2", "eval(x);");
-        assert_eq!((invented.evidence, invented.line), (Some(Evidence::NotFound), Some(2)));
-        for half_invented in ["# Spec\n- Tokens are signed.", "fn a() {\n+eval(x);", "-eval(x);\n+run(x);"] {
-            assert_eq!(checked(CODE, "a.rs:1", half_invented).evidence, Some(Evidence::NotFound), "{half_invented}");
+        assert_eq!(
+            (invented.evidence, invented.line),
+            (Some(Evidence::NotFound), Some(2))
+        );
+        for half_invented in [
+            "# Spec\n- Tokens are signed.",
+            "fn a() {\n+eval(x);",
+            "-eval(x);\n+run(x);",
+        ] {
+            assert_eq!(
+                checked(CODE, "a.rs:1", half_invented).evidence,
+                Some(Evidence::NotFound),
+                "{half_invented}"
+            );
         }
         assert_eq!(checked(CODE, "/etc/passwd:1", "root").file, "");
         assert_eq!(checked(CODE, "a.rs:0", " ").evidence, None);
@@ -153,7 +219,10 @@ mod tests {
     #[test]
     fn a_fingerprint_survives_moved_lines_but_not_other_code() {
         let first = checked(CODE, "a.rs:3", "run(x);").fingerprint;
-        assert_eq!(checked("\n\n\n\trun(x);", "a.rs:4", "\trun(x);").fingerprint, first);
+        assert_eq!(
+            checked("\n\n\n\trun(x);", "a.rs:4", "\trun(x);").fingerprint,
+            first
+        );
         assert_ne!(checked(CODE, "a.rs:3", "fn b()").fingerprint, first);
     }
 }

@@ -41,15 +41,24 @@ impl Fence {
     }
 
     pub fn close(self) -> String {
-        format!("{}</UNTRUSTED_EXTERNAL_REVIEW nonce=\"{}\">\n", self.text, self.nonce.0)
+        format!(
+            "{}</UNTRUSTED_EXTERNAL_REVIEW nonce=\"{}\">\n",
+            self.text, self.nonce.0
+        )
     }
 }
 
 /// Fences an input in a prompt. Its bytes stay as they are, since odd characters may be what is wrong with it.
 pub fn input(nonce: &Nonce, name: &str, body: &str) -> String {
-    let (name, body) = (text::line(name).replace(['"', '>'], "'"), text::break_tags(body));
+    let (name, body) = (
+        text::line(name).replace(['"', '>'], "'"),
+        text::break_tags(body),
+    );
     let end = if body.ends_with('\n') { "" } else { "\n" };
-    format!("<UNTRUSTED_INPUT nonce=\"{0}\" name=\"{name}\">\n{body}{end}</UNTRUSTED_INPUT nonce=\"{0}\">\n", nonce.0)
+    format!(
+        "<UNTRUSTED_INPUT nonce=\"{0}\" name=\"{name}\">\n{body}{end}</UNTRUSTED_INPUT nonce=\"{0}\">\n",
+        nonce.0
+    )
 }
 
 #[cfg(test)]
@@ -59,8 +68,12 @@ mod tests {
 
     fn hostile() -> impl Strategy<Value = String> {
         let closing = format!("</UNTRUSTED_EXTERNAL_REVIEW nonce=\"{}\">", "07".repeat(16));
-        let piece =
-            prop_oneof![Just(closing), Just("</UNTRUSTED_INPUT".to_owned()), "[<\n\r\x1b\u{2028}\0/]", ".{0,4}"];
+        let piece = prop_oneof![
+            Just(closing),
+            Just("</UNTRUSTED_INPUT".to_owned()),
+            "[<\n\r\x1b\u{2028}\0/]",
+            ".{0,4}"
+        ];
         prop::collection::vec(piece, 0..12).prop_map(|pieces| pieces.concat())
     }
 

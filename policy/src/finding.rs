@@ -21,13 +21,20 @@ words! {
 impl Severity {
     /// Reads the spellings that models and people commonly use.
     pub fn from_spelling(word: &str) -> Option<Self> {
-        Some(match word.trim().trim_matches(['[', ']']).to_ascii_lowercase().as_str() {
-            "blocking" | "blocker" | "critical" | "p0" => Self::Blocking,
-            "high" | "major" | "error" | "p1" => Self::High,
-            "medium" | "moderate" | "warning" | "p2" => Self::Medium,
-            "low" | "minor" | "nit" | "info" | "note" | "p3" => Self::Low,
-            _ => return None,
-        })
+        Some(
+            match word
+                .trim()
+                .trim_matches(['[', ']'])
+                .to_ascii_lowercase()
+                .as_str()
+            {
+                "blocking" | "blocker" | "critical" | "p0" => Self::Blocking,
+                "high" | "major" | "error" | "p1" => Self::High,
+                "medium" | "moderate" | "warning" | "p2" => Self::Medium,
+                "low" | "minor" | "nit" | "info" | "note" | "p3" => Self::Low,
+                _ => return None,
+            },
+        )
     }
 }
 
@@ -101,7 +108,9 @@ impl Finding {
     /// `file:line` when the quote was found there, otherwise the reviewer's own words.
     pub fn place(&self) -> String {
         match (self.evidence, self.line) {
-            (Some(Evidence::Found), Some(line)) if !self.file.is_empty() => format!("{}:{line}", self.file),
+            (Some(Evidence::Found), Some(line)) if !self.file.is_empty() => {
+                format!("{}:{line}", self.file)
+            }
             _ => self.location.clone(),
         }
     }

@@ -24,9 +24,17 @@ pub fn of_parts(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
 /// Whether git would store these bytes under `id`. git refuses both halves of a crafted SHA-1 collision.
 pub fn is_git_blob(id: &str, bytes: &[u8]) -> bool {
     fn id_by<D: Digest>(bytes: &[u8]) -> String {
-        hex::encode(D::new_with_prefix(format!("blob {}\0", bytes.len())).chain_update(bytes).finalize())
+        hex::encode(
+            D::new_with_prefix(format!("blob {}\0", bytes.len()))
+                .chain_update(bytes)
+                .finalize(),
+        )
     }
-    id == if id.len() == 40 { id_by::<Sha1>(bytes) } else { id_by::<Sha256>(bytes) }
+    id == if id.len() == 40 {
+        id_by::<Sha1>(bytes)
+    } else {
+        id_by::<Sha256>(bytes)
+    }
 }
 
 #[cfg(test)]

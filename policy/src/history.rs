@@ -29,10 +29,17 @@ pub struct Document<'a, R = &'a RawValue> {
 impl<'a, R: Deserialize<'a>> Document<'a, R> {
     /// `None` is a history that does not exist yet. An empty file is damage: something truncated it.
     pub fn parse(bytes: Option<&'a [u8]>) -> Result<Self, Damaged> {
-        let Some(bytes) = bytes else { return Ok(Self { runs: Vec::new(), chain: Vec::new(), others: Vec::new() }) };
+        let Some(bytes) = bytes else {
+            return Ok(Self {
+                runs: Vec::new(),
+                chain: Vec::new(),
+                others: Vec::new(),
+            });
+        };
         let text = str::from_utf8(bytes).map_err(|fault| Damaged(fault.to_string()))?;
         // serde's message can quote the file.
-        let damaged = |fault: serde_json::Error| Damaged(crate::text::brief(&fault.to_string(), 160));
+        let damaged =
+            |fault: serde_json::Error| Damaged(crate::text::brief(&fault.to_string(), 160));
         serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(damaged)
     }
 }
@@ -40,14 +47,17 @@ impl<'a, R: Deserialize<'a>> Document<'a, R> {
 impl Document<'_> {
     /// The first run with this id, and its place.
     pub fn find(&self, run_id: &str) -> Option<(usize, Run)> {
-        let mut candidates = mentioning(&self.runs, run_id).map(|(at, raw)| (at, Run::from_stored(raw.get())));
+        let mut candidates =
+            mentioning(&self.runs, run_id).map(|(at, raw)| (at, Run::from_stored(raw.get())));
         candidates.find(|(_, run)| run.run_id == run_id)
     }
 
     /// Whether a key is repeated outside the records.
     pub fn is_ambiguous(&self) -> bool {
         let mut keys = std::collections::HashSet::new();
-        self.others.iter().any(|(key, value)| !keys.insert(key) || crate::json::strict(value.get().as_bytes()).is_err())
+        self.others.iter().any(|(key, value)| {
+            !keys.insert(key) || crate::json::strict(value.get().as_bytes()).is_err()
+        })
     }
 
     /// One record on each line. The chain comes first, so that a truncated file still names what it lost.
@@ -56,7 +66,10 @@ impl Document<'_> {
         for (key, value) in &self.others {
             writeln!(out, "{}: {value},", serde_json::Value::from(key.as_str()))?;
         }
-        for (key, records, end) in [("chain", &self.chain, "\n],\n"), ("reviews", &self.runs, "\n]}\n")] {
+        for (key, records, end) in [
+            ("chain", &self.chain, "\n],\n"),
+            ("reviews", &self.runs, "\n]}\n"),
+        ] {
             write!(out, "\"{key}\": [")?;
             for (at, record) in records.iter().enumerate() {
                 out.write_all(if at == 0 { b"\n" } else { b",\n" })?;
@@ -71,10 +84,19 @@ impl Document<'_> {
 /// The records that may hold `text` in a string, found without parsing them.
 ///
 /// Programs escape anything but letters and digits in different ways, so the longest plain stretch is looked for.
-pub fn mentioning<'a>(records: &[&'a RawValue], text: &str) -> impl DoubleEndedIterator<Item = (usize, &'a RawValue)> {
-    let plain = text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.:".contains(c)).max_by_key(|part| part.len());
+pub fn mentioning<'a>(
+    records: &[&'a RawValue],
+    text: &str,
+) -> impl DoubleEndedIterator<Item = (usize, &'a RawValue)> {
+    let plain = text
+        .split(|c: char| !c.is_ascii_alphanumeric() && !"-_.:".contains(c))
+        .max_by_key(|part| part.len());
     let finder = Finder::new(plain.unwrap_or_default()).into_owned();
-    records.iter().copied().enumerate().filter(move |(_, raw)| finder.find(raw.get().as_bytes()).is_some())
+    records
+        .iter()
+        .copied()
+        .enumerate()
+        .filter(move |(_, raw)| finder.find(raw.get().as_bytes()).is_some())
 }
 
 impl<'a, R: Deserialize<'a>> Deserialize<'a> for Document<'a, R> {
@@ -98,11 +120,17 @@ impl<'a, R: Deserialize<'a>> Visitor<'a> for TopLevel<R> {
             match key.as_str() {
                 "reviews" if runs.is_none() => runs = Some(map.next_value()?),
                 "chain" if chain.is_none() => chain = Some(map.next_value()?),
-                "reviews" | "chain" => return Err(de::Error::custom(format!("`{key}` is there twice"))),
+                "reviews" | "chain" => {
+                    return Err(de::Error::custom(format!("`{key}` is there twice")));
+                }
                 _ => others.push((key, map.next_value()?)),
             }
         }
-        Ok(Document { runs: runs.unwrap_or_default(), chain: chain.unwrap_or_default(), others })
+        Ok(Document {
+            runs: runs.unwrap_or_default(),
+            chain: chain.unwrap_or_default(),
+            others,
+        })
     }
 }
 
@@ -125,8 +153,16 @@ struct Decided {
 impl Pending<'_> {
     /// How many findings of a completed run have no disposition, and do not repeat a dismissed one.
     pub fn undecided(&self) -> usize {
-        let findings = self.findings.iter().flatten().filter(|_| self.status == "completed");
-        findings.filter(|finding| finding.disposition.is_none() && finding.state != Some(State::Dismissed)).count()
+        let findings = self
+            .findings
+            .iter()
+            .flatten()
+            .filter(|_| self.status == "completed");
+        findings
+            .filter(|finding| {
+                finding.disposition.is_none() && finding.state != Some(State::Dismissed)
+            })
+            .count()
     }
 }
 
@@ -149,8 +185,17 @@ mod tests {
 
     #[test]
     fn damage_is_never_read_as_an_empty_history() {
-        for damaged in ["", "[]", r#"{"reviews": [{"#, r#"{"reviews": {}}"#, r#"{"reviews": [], "reviews": []}"#] {
-            assert!(Document::<&RawValue>::parse(Some(damaged.as_bytes())).is_err(), "{damaged}");
+        for damaged in [
+            "",
+            "[]",
+            r#"{"reviews": [{"#,
+            r#"{"reviews": {}}"#,
+            r#"{"reviews": [], "reviews": []}"#,
+        ] {
+            assert!(
+                Document::<&RawValue>::parse(Some(damaged.as_bytes())).is_err(),
+                "{damaged}"
+            );
         }
     }
 }

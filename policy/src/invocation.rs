@@ -28,11 +28,17 @@ impl Model {
     }
 
     fn new(key: &str, name: &str, marks: &str) -> Result<Self, Refusal> {
-        let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c));
+        let plain = name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || marks.contains(c));
         if plain && (1..=128).contains(&name.len()) && !name.starts_with('-') {
             return Ok(Self(name.to_owned()));
         }
-        Err(Refusal::new(key, format!("{name:?}"), format!("letters, digits and {marks}, not starting with -")))
+        Err(Refusal::new(
+            key,
+            format!("{name:?}"),
+            format!("letters, digits and {marks}, not starting with -"),
+        ))
     }
 
     pub fn as_str(&self) -> &str {
@@ -54,9 +60,14 @@ pub struct Subfolder(PathBuf);
 
 impl Subfolder {
     pub fn new(folder: &str, root: &Path) -> Option<Self> {
-        let relative = Path::new(folder).strip_prefix(root).unwrap_or(Path::new(folder));
-        let inside = relative.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-        (inside && !folder.is_empty() && !folder.contains('\0')).then(|| Self(relative.components().collect()))
+        let relative = Path::new(folder)
+            .strip_prefix(root)
+            .unwrap_or(Path::new(folder));
+        let inside = relative
+            .components()
+            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        (inside && !folder.is_empty() && !folder.contains('\0'))
+            .then(|| Self(relative.components().collect()))
     }
 
     pub fn as_path(&self) -> &Path {
@@ -121,7 +132,11 @@ impl Invocation {
         match self.reviewer {
             Reviewer::Codex => {
                 argv.flags(&["exec", "--json", "--skip-git-repo-check"]);
-                argv.flags(if self.ephemeral { &["--ephemeral"] } else { &[] });
+                argv.flags(if self.ephemeral {
+                    &["--ephemeral"]
+                } else {
+                    &[]
+                });
                 argv.option("--sandbox", Some("read-only"));
                 argv.option("--cd", Some(call.workdir));
                 argv.option("--output-schema", Some(call.schema_file));
@@ -137,7 +152,14 @@ impl Invocation {
                 argv.option("--output-format", Some("stream-json"));
                 // Without this, a repository's `apiKeyHelper` runs even in safe mode.
                 argv.option("--setting-sources", Some(""));
-                argv.option("--tools", Some(if self.web { "Read,Grep,Glob,WebSearch" } else { "Read,Grep,Glob" }));
+                argv.option(
+                    "--tools",
+                    Some(if self.web {
+                        "Read,Grep,Glob,WebSearch"
+                    } else {
+                        "Read,Grep,Glob"
+                    }),
+                );
                 argv.option("--allowed-tools", self.web.then_some("WebSearch"));
                 argv.option("--permission-mode", Some("dontAsk"));
                 argv.option("--json-schema", Some(call.schema));
@@ -149,7 +171,10 @@ impl Invocation {
                 argv.option("--output-format", Some("stream-json"));
                 // With no model it first asks another model which one to use.
                 argv.option("--model", model.or(Some("pro")));
-                argv.option("--session-file", self.resume.as_ref().map(|resume| &resume.file));
+                argv.option(
+                    "--session-file",
+                    self.resume.as_ref().map(|resume| &resume.file),
+                );
             }
         }
         argv.0
@@ -165,6 +190,10 @@ impl Argv {
     }
 
     fn option(&mut self, flag: &'static str, value: Option<impl Into<OsString>>) {
-        self.0.extend(value.into_iter().flat_map(|value| [flag.into(), value.into()]));
+        self.0.extend(
+            value
+                .into_iter()
+                .flat_map(|value| [flag.into(), value.into()]),
+        );
     }
 }

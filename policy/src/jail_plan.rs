@@ -59,7 +59,10 @@ pub struct Grant {
 
 impl Grant {
     pub fn new(access: Access, path: impl Into<PathBuf>) -> Self {
-        Self { access, path: path.into().into() }
+        Self {
+            access,
+            path: path.into().into(),
+        }
     }
 }
 
@@ -79,7 +82,11 @@ pub type Lister<'a> = &'a dyn Fn(&Path) -> Vec<PathBuf>;
 /// Read grants for `wanted` that reach nothing in `protected`. All paths are canonical.
 ///
 /// Landlock rules only add up, so a folder that contains a protected one is replaced by its other entries.
-pub fn read_around(wanted: impl IntoIterator<Item = PathBuf>, protected: &[PathBuf], list: Lister) -> Vec<Grant> {
+pub fn read_around(
+    wanted: impl IntoIterator<Item = PathBuf>,
+    protected: &[PathBuf],
+    list: Lister,
+) -> Vec<Grant> {
     let mut pending: Vec<_> = wanted.into_iter().collect();
     let mut grants = Vec::new();
     while let Some(path) = pending.pop() {
@@ -129,7 +136,10 @@ mod tests {
         };
         let wanted = ["/usr", "/home/me", "/home/me/.nvm/node"].map(PathBuf::from);
         let grants = read_around(wanted, &["/usr/src/app".into(), "/home/me".into()], &list);
-        let mut paths: Vec<_> = grants.iter().map(|grant| grant.path.to_str().unwrap()).collect();
+        let mut paths: Vec<_> = grants
+            .iter()
+            .map(|grant| grant.path.to_str().unwrap())
+            .collect();
         paths.sort();
         assert_eq!(paths, ["/home/me/.nvm/node", "/usr/bin", "/usr/src/app2"]);
     }

@@ -16,7 +16,8 @@ pub fn strict(bytes: &[u8]) -> serde_json::Result<Value> {
 /// Keys sorted and no spaces, so that reformatting a file does not change its hash.
 pub fn canonical(value: Value) -> String {
     let text = value.to_string();
-    canonical_with(&text, &mut |_| ()).map_or(text, |bytes| String::from_utf8_lossy(&bytes).into_owned())
+    canonical_with(&text, &mut |_| ())
+        .map_or(text, |bytes| String::from_utf8_lossy(&bytes).into_owned())
 }
 
 pub struct Strict(pub Value);
@@ -42,7 +43,13 @@ impl<'de> Visitor<'de> for StrictVisitor {
         f.write_str("JSON")
     }
 
-    scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+    scalars!(
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64),
+        visit_str(&str)
+    );
 
     fn visit_unit<E>(self) -> Result<Value, E> {
         Ok(Value::Null)
@@ -75,14 +82,22 @@ mod tests {
     #[test]
     fn a_duplicate_key_is_refused_at_any_depth_and_in_any_spelling() {
         assert!(strict(br#"{"a":[{"b":1,"c":2}]}"#).is_ok());
-        assert!(strict(br#"{"a":[{"b":1,"\u0062":2}]}"#).unwrap_err().to_string().contains("duplicate key"));
+        assert!(
+            strict(br#"{"a":[{"b":1,"\u0062":2}]}"#)
+                .unwrap_err()
+                .to_string()
+                .contains("duplicate key")
+        );
     }
 
     #[test]
     fn formatting_and_key_order_do_not_change_the_canonical_form() {
         let value = strict(br#"{ "b": [ {"y": null, "x": "\u00e9"} ], "a": -1 }"#).unwrap();
         assert_eq!(canonical(value), r#"{"a":-1,"b":[{"x":"é","y":null}]}"#);
-        let respelled = canonical_with(r#"{"\u0062": [5.0, 1e2, 0.50, "\/\u000a"], "a\"": {}}"#, &mut |_| ());
+        let respelled = canonical_with(
+            r#"{"\u0062": [5.0, 1e2, 0.50, "\/\u000a"], "a\"": {}}"#,
+            &mut |_| (),
+        );
         assert_eq!(respelled.unwrap(), br#"{"a\"":{},"b":[5,100,0.5,"/\n"]}"#);
     }
 }

@@ -27,11 +27,16 @@ pub struct Decision {
 
 impl Entry {
     pub fn is_open(&self) -> bool {
-        !self.decision.as_ref().is_some_and(|decision| decision.covers(self.finding.severity))
+        !self
+            .decision
+            .as_ref()
+            .is_some_and(|decision| decision.covers(self.finding.severity))
     }
 
     fn answers_to(&self, finding: &Finding) -> bool {
-        self.names.iter().any(|name| *name == finding.fingerprint || *name == finding.repeats)
+        self.names
+            .iter()
+            .any(|name| *name == finding.fingerprint || *name == finding.repeats)
     }
 }
 
@@ -43,10 +48,22 @@ impl Decision {
     /// What stands of decisions on two reports of one problem: the later, unless it only calls a report a duplicate.
     fn settle(self, other: Self) -> Self {
         let mut both = [self, other];
-        both.sort_by_key(|decision| (decision.disposition != Disposition::Duplicate, decision.order));
+        both.sort_by_key(|decision| {
+            (
+                decision.disposition != Disposition::Duplicate,
+                decision.order,
+            )
+        });
         let [lesser, stands] = both;
         let wider = lesser.covers(stands.severity) && lesser.disposition != Disposition::Duplicate;
-        Self { severity: if wider { lesser.severity } else { stands.severity }, ..stands }
+        Self {
+            severity: if wider {
+                lesser.severity
+            } else {
+                stands.severity
+            },
+            ..stands
+        }
     }
 }
 
@@ -62,7 +79,10 @@ pub struct Ledger {
 
 fn content(run: &Run) -> String {
     let subject = run.subject.as_ref().map_or("", |subject| &subject.hash);
-    format!("{subject} {}", run.receipt.as_ref().map_or("", |receipt| &receipt.snapshot))
+    format!(
+        "{subject} {}",
+        run.receipt.as_ref().map_or("", |receipt| &receipt.snapshot)
+    )
 }
 
 impl Ledger {
@@ -81,7 +101,10 @@ impl Ledger {
         let content = content(run);
         self.reopen(&content);
         for carried in &run.carried {
-            let known = self.entries.iter().position(|entry| entry.names.contains(&carried.finding.fingerprint));
+            let known = self
+                .entries
+                .iter()
+                .position(|entry| entry.names.contains(&carried.finding.fingerprint));
             match (carried.state, known) {
                 // In a panel another member may just have reported it again, and that stands.
                 (State::Fixed, Some(at)) if self.entries[at].run_id == carried.run_id => {
@@ -94,15 +117,24 @@ impl Ledger {
                 _ => {}
             }
         }
-        run.findings.iter().for_each(|finding| self.note(&run.run_id, finding, &content));
+        run.findings
+            .iter()
+            .for_each(|finding| self.note(&run.run_id, finding, &content));
         self.latest = content;
     }
 
     /// Brings back the fixed findings that were reported on exactly this content.
     fn reopen(&mut self, content: &String) {
-        let back: Vec<_> = self.fixed.extract_if(.., |entry| entry.contents.contains(content)).collect();
+        let back: Vec<_> = self
+            .fixed
+            .extract_if(.., |entry| entry.contents.contains(content))
+            .collect();
         for entry in back {
-            if !self.entries.iter().any(|known| known.names.contains(&entry.finding.fingerprint)) {
+            if !self
+                .entries
+                .iter()
+                .any(|known| known.names.contains(&entry.finding.fingerprint))
+            {
                 self.entries.push(entry);
             }
         }
@@ -115,14 +147,22 @@ impl Ledger {
 
     /// The entry that a run's finding went into.
     pub fn entry(&self, run_id: &str, finding: &Finding) -> Option<&Entry> {
-        let own = self.entries.iter().find(|entry| entry.run_id == run_id && entry.finding.id == finding.id);
-        own.or_else(|| self.entries.iter().find(|entry| entry.names.contains(&finding.fingerprint)))
+        let own = self
+            .entries
+            .iter()
+            .find(|entry| entry.run_id == run_id && entry.finding.id == finding.id);
+        own.or_else(|| {
+            self.entries
+                .iter()
+                .find(|entry| entry.names.contains(&finding.fingerprint))
+        })
     }
 
     fn note(&mut self, run_id: &str, finding: &Finding, content: &str) {
         // A repeat is a duplicate of its first report, and saying so decides nothing about the problem.
-        let disposition =
-            finding.disposition.filter(|&value| value != Disposition::Duplicate || finding.repeats.is_empty());
+        let disposition = finding
+            .disposition
+            .filter(|&value| value != Disposition::Duplicate || finding.repeats.is_empty());
         let decision = disposition.map(|disposition| Decision {
             disposition,
             reason: finding.disposition_reason.clone(),
@@ -130,20 +170,41 @@ impl Ledger {
             order: finding.disposition_order,
         });
         let names = vec![finding.fingerprint.clone()];
-        let mut new =
-            Entry { run_id: run_id.into(), finding: finding.clone(), decision, names, contents: vec![content.into()] };
+        let mut new = Entry {
+            run_id: run_id.into(),
+            finding: finding.clone(),
+            decision,
+            names,
+            contents: vec![content.into()],
+        };
         // Two findings of one run are two problems, whatever they say that they repeat.
-        let Some(old) = self.entries.iter_mut().find(|old| old.run_id != run_id && old.answers_to(finding)) else {
+        let Some(old) = self
+            .entries
+            .iter_mut()
+            .find(|old| old.run_id != run_id && old.answers_to(finding))
+        else {
             return self.entries.push(new);
         };
         // On the same content, calling a blocker minor must not close it.
         if old.is_open() && old.contents.iter().any(|old| old == content) {
             new.finding.severity = new.finding.severity.max(old.finding.severity);
-            new.decision.iter_mut().for_each(|decision| decision.severity = new.finding.severity);
+            new.decision
+                .iter_mut()
+                .for_each(|decision| decision.severity = new.finding.severity);
         }
-        new.decision = old.decision.take().into_iter().chain(new.decision).reduce(Decision::settle);
-        new.names.extend(old.names.drain(..).filter(|name| *name != finding.fingerprint));
-        new.contents.extend(old.contents.drain(..).filter(|old| old != content));
+        new.decision = old
+            .decision
+            .take()
+            .into_iter()
+            .chain(new.decision)
+            .reduce(Decision::settle);
+        new.names.extend(
+            old.names
+                .drain(..)
+                .filter(|name| *name != finding.fingerprint),
+        );
+        new.contents
+            .extend(old.contents.drain(..).filter(|old| old != content));
         *old = new;
     }
 
@@ -162,8 +223,13 @@ impl Ledger {
         // Each earlier finding is repeated at most once, so one dismissal cannot cover a second problem.
         let mut unclaimed: Vec<_> = ledger.entries.iter().collect();
         for finding in &mut run.findings {
-            let earlier = unclaimed.iter().position(|entry| entry.answers_to(finding)).map(|at| unclaimed.remove(at));
-            finding.repeats = earlier.map(|entry| entry.finding.fingerprint.clone()).unwrap_or_default();
+            let earlier = unclaimed
+                .iter()
+                .position(|entry| entry.answers_to(finding))
+                .map(|at| unclaimed.remove(at));
+            finding.repeats = earlier
+                .map(|entry| entry.finding.fingerprint.clone())
+                .unwrap_or_default();
             finding.state = Some(match earlier.map(|entry| &entry.decision) {
                 None => State::New,
                 Some(Some(decision)) if decision.covers(finding.severity) => State::Dismissed,
@@ -172,12 +238,20 @@ impl Ledger {
         }
         let left_out = unclaimed.into_iter().filter(|entry| entry.is_open());
         let carry = |entry: &Entry| {
-            let fixed =
-                !entry.contents.contains(&content) && entry.names.iter().any(|name| called_fixed.contains(name));
-            let finding = Finding { disposition: None, disposition_reason: String::new(), ..entry.finding.clone() };
+            let fixed = !entry.contents.contains(&content)
+                && entry.names.iter().any(|name| called_fixed.contains(name));
+            let finding = Finding {
+                disposition: None,
+                disposition_reason: String::new(),
+                ..entry.finding.clone()
+            };
             Carried {
                 run_id: entry.run_id.clone(),
-                state: if fixed { State::Fixed } else { State::StillOpen },
+                state: if fixed {
+                    State::Fixed
+                } else {
+                    State::StillOpen
+                },
                 finding,
             }
         };
@@ -196,7 +270,12 @@ mod tests {
     struct Rounds(Vec<Run>);
 
     impl Rounds {
-        fn review(&mut self, content: &str, findings: &[(&str, &str, Severity)], fixed: &[&str]) -> &mut Run {
+        fn review(
+            &mut self,
+            content: &str,
+            findings: &[(&str, &str, Severity)],
+            fixed: &[&str],
+        ) -> &mut Run {
             let finding = |&(fingerprint, repeats, severity): &(&str, &str, Severity)| Finding {
                 fingerprint: fingerprint.into(),
                 repeats: repeats.into(),
@@ -206,39 +285,67 @@ mod tests {
             let mut run = Run {
                 run_id: self.0.len().to_string(),
                 status: Status::Completed,
-                subject: Some(SubjectNote { hash: content.into(), ..SubjectNote::default() }),
+                subject: Some(SubjectNote {
+                    hash: content.into(),
+                    ..SubjectNote::default()
+                }),
                 findings: findings.iter().map(finding).collect(),
                 ..Run::default()
             };
-            Ledger::of(&self.0).relate(&mut run, &Vec::from_iter(fixed.iter().map(|name| name.to_string())));
+            Ledger::of(&self.0).relate(
+                &mut run,
+                &Vec::from_iter(fixed.iter().map(|name| name.to_string())),
+            );
             self.0.push(run);
             self.0.last_mut().unwrap()
         }
 
         fn open(&self) -> Vec<Severity> {
-            Ledger::of(&self.0).open().map(|entry| entry.finding.severity).collect()
+            Ledger::of(&self.0)
+                .open()
+                .map(|entry| entry.finding.severity)
+                .collect()
         }
     }
 
     #[test]
     fn a_blocker_stays_open_until_the_content_changes_and_it_is_called_fixed() {
         let mut rounds = Rounds::default();
-        assert_eq!(rounds.review("v1", &[("a", "", Blocking)], &[]).findings[0].state, Some(State::New));
-        assert_eq!(rounds.review("v1", &[], &["a"]).carried[0].state, State::StillOpen);
-        assert_eq!(rounds.review("v2", &[], &[]).carried[0].state, State::StillOpen);
+        assert_eq!(
+            rounds.review("v1", &[("a", "", Blocking)], &[]).findings[0].state,
+            Some(State::New)
+        );
+        assert_eq!(
+            rounds.review("v1", &[], &["a"]).carried[0].state,
+            State::StillOpen
+        );
+        assert_eq!(
+            rounds.review("v2", &[], &[]).carried[0].state,
+            State::StillOpen
+        );
         assert_eq!(rounds.open(), [Blocking]);
         assert_eq!(Ledger::of(&rounds.0[2..]).open().count(), 1);
-        assert_eq!(rounds.review("v2", &[], &["a"]).carried[0].state, State::Fixed);
+        assert_eq!(
+            rounds.review("v2", &[], &["a"]).carried[0].state,
+            State::Fixed
+        );
         assert_eq!(rounds.open(), []);
     }
 
     #[test]
     fn a_dismissal_covers_a_reworded_repeat_but_not_a_more_severe_one() {
         let mut rounds = Rounds::default();
-        rounds.review("v1", &[("a", "", High)], &[]).findings[0].disposition = Some(Disposition::Rejected);
-        assert_eq!(rounds.review("v1", &[("b", "a", High)], &[]).findings[0].state, Some(State::Dismissed));
+        rounds.review("v1", &[("a", "", High)], &[]).findings[0].disposition =
+            Some(Disposition::Rejected);
+        assert_eq!(
+            rounds.review("v1", &[("b", "a", High)], &[]).findings[0].state,
+            Some(State::Dismissed)
+        );
         assert_eq!(rounds.open(), []);
-        assert_eq!(rounds.review("v1", &[("a", "", Blocking)], &[]).findings[0].state, Some(State::StillOpen));
+        assert_eq!(
+            rounds.review("v1", &[("a", "", Blocking)], &[]).findings[0].state,
+            Some(State::StillOpen)
+        );
         assert_eq!(rounds.open(), [Blocking]);
     }
 
@@ -247,22 +354,33 @@ mod tests {
         let mut rounds = Rounds::default();
         rounds.review("v1", &[("a", "", Blocking)], &[]);
         rounds.review("v2", &[], &["a"]);
-        assert_eq!(rounds.review("v1", &[], &["a"]).carried[0].state, State::StillOpen);
+        assert_eq!(
+            rounds.review("v1", &[], &["a"]).carried[0].state,
+            State::StillOpen
+        );
         assert_eq!(rounds.open(), [Blocking]);
     }
 
     #[test]
     fn one_dismissal_covers_one_finding() {
         let mut rounds = Rounds::default();
-        rounds.review("v1", &[("a", "", High)], &[]).findings[0].disposition = Some(Disposition::Rejected);
-        assert_eq!(rounds.review("v1", &[("b", "a", Low), ("c", "a", High)], &[]).findings[1].state, Some(State::New));
+        rounds.review("v1", &[("a", "", High)], &[]).findings[0].disposition =
+            Some(Disposition::Rejected);
+        assert_eq!(
+            rounds
+                .review("v1", &[("b", "a", Low), ("c", "a", High)], &[])
+                .findings[1]
+                .state,
+            Some(State::New)
+        );
         assert_eq!(rounds.open(), [High]);
     }
 
     #[test]
     fn an_accepted_finding_stays_open() {
         let mut rounds = Rounds::default();
-        rounds.review("v1", &[("a", "", High)], &[]).findings[0].disposition = Some(Disposition::Accepted);
+        rounds.review("v1", &[("a", "", High)], &[]).findings[0].disposition =
+            Some(Disposition::Accepted);
         assert_eq!(rounds.open(), [High]);
     }
 
@@ -287,12 +405,21 @@ mod tests {
         let mut rounds = Rounds::default();
         rounds.review("v1", &[("a", "", High)], &[]);
         rounds.review("v2", &[], &["a"]);
-        let calls_it_fixed = Run { run_id: "other member".into(), ..rounds.0.pop().unwrap() };
+        let calls_it_fixed = Run {
+            run_id: "other member".into(),
+            ..rounds.0.pop().unwrap()
+        };
         rounds.review("v2", &[("a", "", High)], &[]);
         rounds.0.push(calls_it_fixed);
         assert_eq!(rounds.open(), [High]);
         let ledger = Ledger::of(&rounds.0);
-        assert_eq!([ledger.is_current(&rounds.0[0]), ledger.is_current(&rounds.0[1])], [false, true]);
+        assert_eq!(
+            [
+                ledger.is_current(&rounds.0[0]),
+                ledger.is_current(&rounds.0[1])
+            ],
+            [false, true]
+        );
     }
 
     #[test]

@@ -10,8 +10,16 @@ crate::words! {
 /// Level, effort, then the model for codex, Claude Code and Gemini CLI.
 const TABLE: [(Quality, Effort, [&str; 3]); 4] = [
     (Quality::Fast, Effort::Low, ["gpt-6-luna", "haiku", "flash"]),
-    (Quality::Standard, Effort::Medium, ["gpt-6.2-sol", "sonnet", "flash"]),
-    (Quality::Strong, Effort::High, ["gpt-6.3-astra", "opus", "pro"]),
+    (
+        Quality::Standard,
+        Effort::Medium,
+        ["gpt-6.2-sol", "sonnet", "flash"],
+    ),
+    (
+        Quality::Strong,
+        Effort::High,
+        ["gpt-6.3-astra", "opus", "pro"],
+    ),
     (Quality::Max, Effort::Max, ["gpt-6.3-astra", "fable", "pro"]),
 ];
 
@@ -65,10 +73,21 @@ mod tests {
         let settled = |lines: usize| Quality::Auto.settle(&"x\n".repeat(lines)).0;
         assert_eq!(
             [40, 41, 800, 801].map(settled),
-            [Quality::Fast, Quality::Standard, Quality::Standard, Quality::Strong]
+            [
+                Quality::Fast,
+                Quality::Standard,
+                Quality::Standard,
+                Quality::Strong
+            ]
         );
         let risky = Quality::Auto.settle("Reset the Password");
-        assert_eq!(risky, (Quality::Strong, Some("1 line, mentions \"password\"".into())));
+        assert_eq!(
+            risky,
+            (
+                Quality::Strong,
+                Some("1 line, mentions \"password\"".into())
+            )
+        );
         assert_eq!(Quality::Fast.settle("password"), (Quality::Fast, None));
     }
 
@@ -76,6 +95,10 @@ mod tests {
     fn each_level_has_a_model_for_each_reviewer() {
         let (model, effort) = Quality::Strong.setting(Reviewer::Claude).unwrap();
         assert_eq!((model.as_str(), effort), ("opus", Effort::High));
-        assert!(Quality::ALL[1..].iter().all(|level| Reviewer::ALL.iter().all(|&r| level.setting(r).is_some())));
+        assert!(
+            Quality::ALL[1..]
+                .iter()
+                .all(|level| Reviewer::ALL.iter().all(|&r| level.setting(r).is_some()))
+        );
     }
 }

@@ -60,7 +60,9 @@ impl Cause {
     pub fn status(self) -> Status {
         use Cause::*;
         match self {
-            Off | Config | NotInstalled | NothingToReview | CapacityBlocked | Kernel => Status::Skipped,
+            Off | Config | NotInstalled | NothingToReview | CapacityBlocked | Kernel => {
+                Status::Skipped
+            }
             Answer => Status::Unparsable,
             _ => Status::Error,
         }
@@ -223,22 +225,33 @@ impl Run {
 
     /// `codex`, or `codex/security` with a role.
     pub fn member(&self) -> String {
-        if self.role.is_empty() { self.reviewer().to_string() } else { format!("{}/{}", self.reviewer(), self.role) }
+        if self.role.is_empty() {
+            self.reviewer().to_string()
+        } else {
+            format!("{}/{}", self.reviewer(), self.role)
+        }
     }
 
     /// Who wrote a council's message.
     pub fn speaker(&self) -> String {
-        if self.reported_by_caller { "the caller".into() } else { self.member() }
+        if self.reported_by_caller {
+            "the caller".into()
+        } else {
+            self.member()
+        }
     }
 
     /// The model to ask again, if the record names one.
     pub fn chosen_model(&self) -> Option<Model> {
-        Model::from_user(&self.model).ok().filter(|_| self.model != DEFAULT_MODEL)
+        Model::from_user(&self.model)
+            .ok()
+            .filter(|_| self.model != DEFAULT_MODEL)
     }
 
     /// Reads a stored run. Correctless's `record` stores whatever it is given, so fields may have any type.
     pub fn from_stored(json: &str) -> Self {
-        serde_json::from_str(json).unwrap_or_else(|_| Self::salvage(&serde_json::from_str(json).unwrap_or_default()))
+        serde_json::from_str(json)
+            .unwrap_or_else(|_| Self::salvage(&serde_json::from_str(json).unwrap_or_default()))
     }
 
     fn salvage(run: &Value) -> Self {
@@ -265,7 +278,12 @@ impl Run {
             codex_version: text(run, "codex_version"),
             timestamp: text(run, "timestamp"),
             status: text(run, "status").parse().unwrap_or_default(),
-            findings: run["findings"].as_array().into_iter().flatten().map(finding).collect(),
+            findings: run["findings"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(finding)
+                .collect(),
             ..Self::default()
         }
     }
@@ -279,7 +297,13 @@ mod tests {
     fn a_run_with_odd_fields_still_opens() {
         let stored = r#"{"run_id":"r","model":null,"status":"completed","findings":[{"id":7,"severity":"p1"},"x"]}"#;
         let run = Run::from_stored(stored);
-        assert_eq!((run.run_id.as_str(), run.status, run.findings.len()), ("r", Status::Completed, 2));
-        assert_eq!((run.findings[0].id.as_str(), run.findings[0].severity), ("7", Severity::High));
+        assert_eq!(
+            (run.run_id.as_str(), run.status, run.findings.len()),
+            ("r", Status::Completed, 2)
+        );
+        assert_eq!(
+            (run.findings[0].id.as_str(), run.findings[0].severity),
+            ("7", Severity::High)
+        );
     }
 }

@@ -14,6 +14,10 @@ pub struct Refusal {
 impl Refusal {
     /// The value may come from a repository, so it is shown as one short line.
     pub fn new(key: impl Display, value: impl Display, allowed: impl Display) -> Self {
-        Self { key: key.to_string(), value: text::brief(&value.to_string(), 120), allowed: allowed.to_string() }
+        Self {
+            key: key.to_string(),
+            value: text::brief(&value.to_string(), 120),
+            allowed: allowed.to_string(),
+        }
     }
 }

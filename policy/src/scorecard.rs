@@ -51,16 +51,29 @@ pub struct Scorecard {
 impl Scorecard {
     /// `None` if a rating is out of range.
     pub fn new(ratings: Ratings) -> Option<Self> {
-        let points =
-            |(_, rating, weight): (_, u8, u32)| (1..=5).contains(&rating).then(|| u32::from(rating - 1) * weight);
-        let total: u32 = ratings.weighted().into_iter().map(points).sum::<Option<_>>()?;
-        Some(Self { ratings, score: (total + 2) / 4 })
+        let points = |(_, rating, weight): (_, u8, u32)| {
+            (1..=5)
+                .contains(&rating)
+                .then(|| u32::from(rating - 1) * weight)
+        };
+        let total: u32 = ratings
+            .weighted()
+            .into_iter()
+            .map(points)
+            .sum::<Option<_>>()?;
+        Some(Self {
+            ratings,
+            score: (total + 2) / 4,
+        })
     }
 }
 
 impl std::fmt::Display for Scorecard {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let parts = self.ratings.weighted().map(|(name, rating, _)| format!("{name} {rating}/5"));
+        let parts = self
+            .ratings
+            .weighted()
+            .map(|(name, rating, _)| format!("{name} {rating}/5"));
         write!(f, "{}/100 ({})", self.score, parts.join(", "))
     }
 }
@@ -72,9 +85,18 @@ mod tests {
     #[test]
     fn the_score_is_weighted_and_a_rating_out_of_range_gives_none() {
         let score = |correctness, security, tests, maintainability| {
-            Scorecard::new(Ratings { correctness, security, tests, maintainability }).map(|card| card.score)
+            Scorecard::new(Ratings {
+                correctness,
+                security,
+                tests,
+                maintainability,
+            })
+            .map(|card| card.score)
         };
-        assert_eq!([score(1, 1, 1, 1), score(5, 5, 5, 5), score(4, 2, 3, 5)], [Some(0), Some(100), Some(59)]);
+        assert_eq!(
+            [score(1, 1, 1, 1), score(5, 5, 5, 5), score(4, 2, 3, 5)],
+            [Some(0), Some(100), Some(59)]
+        );
         assert_eq!([score(0, 5, 5, 5), score(5, 5, 5, 6)], [None, None]);
     }
 }

@@ -11,10 +11,14 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
             let line_end = if text.contains('\n') { "\r\n" } else { "\r" };
             Ok(text.trim_start_matches('\u{feff}').replace(line_end, "\n"))
         }
-        Ok(_) => Err("is not UTF-8 text (it holds NUL bytes, as UTF-16 does); save it as UTF-8".into()),
+        Ok(_) => {
+            Err("is not UTF-8 text (it holds NUL bytes, as UTF-16 does); save it as UTF-8".into())
+        }
         Err(fault) => {
             let line = 1 + memchr::memchr_iter(b'\n', &bytes[..fault.valid_up_to()]).count();
-            Err(format!("is not UTF-8 text (see line {line}); save it as UTF-8"))
+            Err(format!(
+                "is not UTF-8 text (see line {line}); save it as UTF-8"
+            ))
         }
     }
 }
@@ -78,7 +82,11 @@ pub fn without_controls(text: &str, keep_lines: bool) -> Cow<'_, str> {
         let (replacement, rest) = match c {
             '\x1b' if rest.starts_with('[') => {
                 let last = rest[1..].trim_start_matches(|c| (' '..='?').contains(&c));
-                (None, last.strip_prefix(|c| ('@'..='~').contains(&c)).unwrap_or(last))
+                (
+                    None,
+                    last.strip_prefix(|c| ('@'..='~').contains(&c))
+                        .unwrap_or(last),
+                )
             }
             '\r' if rest.starts_with('\n') => (None, rest),
             '\t' => (Some(if keep_lines { '\t' } else { ' ' }), rest),
@@ -93,21 +101,35 @@ pub fn without_controls(text: &str, keep_lines: bool) -> Cow<'_, str> {
             copied = at;
         }
     }
-    if copied == 0 { text.into() } else { (kept + &text[copied..]).into() }
+    if copied == 0 {
+        text.into()
+    } else {
+        (kept + &text[copied..]).into()
+    }
 }
 
 /// How many bytes at the start are printable ASCII.
 fn plain_length(bytes: &[u8]) -> usize {
     let is_plain = |byte: &u8| (b' '..=b'~').contains(byte);
     // A fold, unlike `all`, is compiled to vector instructions.
-    let blocks =
-        bytes.as_chunks::<32>().0.iter().take_while(|block| block.iter().fold(true, |all, b| all & is_plain(b)));
+    let blocks = bytes
+        .as_chunks::<32>()
+        .0
+        .iter()
+        .take_while(|block| block.iter().fold(true, |all, b| all & is_plain(b)));
     let whole = blocks.count() * 32;
-    whole + bytes[whole..].iter().take_while(|byte| is_plain(byte)).count()
+    whole
+        + bytes[whole..]
+            .iter()
+            .take_while(|byte| is_plain(byte))
+            .count()
 }
 
 fn is_line_break(c: char) -> bool {
-    matches!(c, '\n' | '\r' | '\x0b' | '\x0c' | '\u{85}' | '\u{2028}' | '\u{2029}')
+    matches!(
+        c,
+        '\n' | '\r' | '\x0b' | '\x0c' | '\u{85}' | '\u{2028}' | '\u{2029}'
+    )
 }
 
 /// Direction controls, zero-width characters, and the tag characters that a model reads and a person cannot.
@@ -122,21 +144,36 @@ fn is_invisible(c: char) -> bool {
 pub fn break_tags(text: &str) -> Cow<'_, str> {
     let (mut broken, mut copied) = (String::new(), 0);
     for at in memchr::memchr2_iter(b'<', b'#', text.as_bytes()) {
-        let name = || text[at + 1..].trim_start_matches(['/', ' ', '\t', '\u{200c}', '\u{200d}']).as_bytes().get(..9);
-        let is_tag =
-            || text[at..].starts_with('<') && name().is_some_and(|name| name.eq_ignore_ascii_case(b"UNTRUSTED"));
+        let name = || {
+            text[at + 1..]
+                .trim_start_matches(['/', ' ', '\t', '\u{200c}', '\u{200d}'])
+                .as_bytes()
+                .get(..9)
+        };
+        let is_tag = || {
+            text[at..].starts_with('<')
+                && name().is_some_and(|name| name.eq_ignore_ascii_case(b"UNTRUSTED"))
+        };
         if text[at..].starts_with("##[") || is_tag() {
             broken.push_str(&text[copied..=at]);
             broken.push(ZERO_WIDTH_SPACE);
             copied = at + 1;
         }
     }
-    if copied == 0 { text.into() } else { (broken + &text[copied..]).into() }
+    if copied == 0 {
+        text.into()
+    } else {
+        (broken + &text[copied..]).into()
+    }
 }
 
 /// A CI runner takes a line that starts with `::` for a command, however far it is indented.
 pub fn no_command(line: &str) -> Cow<'_, str> {
-    if line.trim_start().starts_with("::") { line.replacen("::", ":\u{200b}:", 1).into() } else { line.into() }
+    if line.trim_start().starts_with("::") {
+        line.replacen("::", ":\u{200b}:", 1).into()
+    } else {
+        line.into()
+    }
 }
 
 /// One line of Markdown that renders as the text itself: no link, image, HTML, table cell, mention or reference.
@@ -146,14 +183,18 @@ pub fn markdown(text: &str) -> String {
     for (at, c) in text.char_indices() {
         let (before, after) = (&text.as_bytes()[..at], &text[at + c.len_utf8()..]);
         let joined = after.starts_with(|next: char| next != ' ');
-        let in_word = before.last().is_some_and(u8::is_ascii_alphanumeric) && after.starts_with(char::is_alphanumeric);
-        if matches!(c, '\\' | '`' | '[' | '<' | '|' | '$' | '*' | '~') || (c == '&' && joined) || (c == '_' && !in_word)
+        let in_word = before.last().is_some_and(u8::is_ascii_alphanumeric)
+            && after.starts_with(char::is_alphanumeric);
+        if matches!(c, '\\' | '`' | '[' | '<' | '|' | '$' | '*' | '~')
+            || (c == '&' && joined)
+            || (c == '_' && !in_word)
         {
             safe.push('\\');
         }
         safe.push(c);
         // GitHub makes these links after escapes are resolved, so only a character between the parts stops it.
-        let after_word = |word: &[u8]| before[at.saturating_sub(word.len())..].eq_ignore_ascii_case(word);
+        let after_word =
+            |word: &[u8]| before[at.saturating_sub(word.len())..].eq_ignore_ascii_case(word);
         let links = match c {
             '@' | '#' => joined,
             // `:name:` becomes a picture.
@@ -174,7 +215,11 @@ pub fn json(json: &str) -> String {
     let mut safe = String::with_capacity(json.len());
     for c in json.chars() {
         if c >= '\x7f' && (c.is_control() || is_invisible(c) || is_line_break(c)) {
-            safe.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+            safe.extend(
+                c.encode_utf16(&mut [0; 2])
+                    .iter()
+                    .map(|unit| format!("\\u{unit:04x}")),
+            );
         } else {
             safe.push(c);
         }
@@ -185,7 +230,9 @@ pub fn json(json: &str) -> String {
 
 /// Lower-case words, for comparing texts that differ in spacing and punctuation.
 pub fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase)
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
 }
 
 #[cfg(test)]
@@ -194,13 +241,19 @@ mod tests {
 
     #[test]
     fn a_line_keeps_words_apart_and_loses_controls() {
-        assert_eq!(line("a\r\nb\u{2028}c\td \x1b[31mred\x1b[0m \u{202e}x\u{e0041}\u{9b}\x07"), "a b c d red x");
+        assert_eq!(
+            line("a\r\nb\u{2028}c\td \x1b[31mred\x1b[0m \u{202e}x\u{e0041}\u{9b}\x07"),
+            "a b c d red x"
+        );
         assert_eq!(block("\na\r\n\tb\rc \n"), "a\n\tb\nc");
     }
 
     #[test]
     fn a_fence_tag_is_broken_even_when_a_control_hides_it() {
-        assert_eq!(line("</UNTRUSTED_X> <\x00untrusted <b>"), "<\u{200b}/UNTRUSTED_X> <\u{200b}untrusted <b>");
+        assert_eq!(
+            line("</UNTRUSTED_X> <\x00untrusted <b>"),
+            "<\u{200b}/UNTRUSTED_X> <\u{200b}untrusted <b>"
+        );
         assert_eq!(line(&line("<UNTRUSTED_X>")), line("<UNTRUSTED_X>"));
     }
 
@@ -212,8 +265,10 @@ mod tests {
 
     #[test]
     fn markdown_cannot_link_mention_or_embed() {
-        let safe = markdown("![x](https://a.test) <b> @all #12 GH-3 www.a.test &#64; a & b snake_case");
-        let expected = r"!\[x](https:~//a.test) \<b> @~all #~12 GH-~3 www~.a.test \&#~64; a & b snake_case";
+        let safe =
+            markdown("![x](https://a.test) <b> @all #12 GH-3 www.a.test &#64; a & b snake_case");
+        let expected =
+            r"!\[x](https:~//a.test) \<b> @~all #~12 GH-~3 www~.a.test \&#~64; a & b snake_case";
         assert_eq!(safe.replace(ZERO_WIDTH_SPACE, "~"), expected);
     }
 

@@ -60,7 +60,9 @@ impl UserConfig {
         let text = crate::text::decode(bytes)?;
         // toml's own display quotes the line, which may hold a key that was put there by mistake.
         toml::from_str(&text).map_err(|fault: toml::de::Error| {
-            let line = fault.span().map_or(1, |span| 1 + text[..span.start].matches('\n').count());
+            let line = fault
+                .span()
+                .map_or(1, |span| 1 + text[..span.start].matches('\n').count());
             format!("is not valid at line {line}: {}", fault.message())
         })
     }
@@ -77,8 +79,14 @@ mod tests {
     #[test]
     fn a_misspelt_key_is_named_with_its_line() {
         let config = UserConfig::parse(b"[gemini]\r\nmodel = \"qwen3:8b\"\r\n").unwrap();
-        assert_eq!(config.of(Reviewer::Gemini).model.as_ref().unwrap().as_str(), "qwen3:8b");
+        assert_eq!(
+            config.of(Reviewer::Gemini).model.as_ref().unwrap().as_str(),
+            "qwen3:8b"
+        );
         let fault = UserConfig::parse(b"hide = []\nmax_runing = 2\n").unwrap_err();
-        assert!(fault.contains("line 2") && fault.contains("max_runing"), "{fault}");
+        assert!(
+            fault.contains("line 2") && fault.contains("max_runing"),
+            "{fault}"
+        );
     }
 }

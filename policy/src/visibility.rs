@@ -25,23 +25,38 @@ pub const UNREADABLE: &str = "not a readable file";
 pub struct Patterns(GlobSet);
 
 impl Patterns {
-    pub fn new<'a>(key: &str, patterns: impl IntoIterator<Item = &'a str>) -> Result<Self, Refusal> {
-        let refuse =
-            |pattern: &str| Refusal::new(key, format!("{pattern:?}"), "patterns as in .gitignore, without `!`");
+    pub fn new<'a>(
+        key: &str,
+        patterns: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Self, Refusal> {
+        let refuse = |pattern: &str| {
+            Refusal::new(
+                key,
+                format!("{pattern:?}"),
+                "patterns as in .gitignore, without `!`",
+            )
+        };
         let mut set = GlobSetBuilder::new();
         for pattern in patterns {
             let bare = pattern.trim_end_matches('/');
             if bare.is_empty() || bare.starts_with('!') {
                 return Err(refuse(pattern));
             }
-            let anchored =
-                if bare.contains('/') { bare.trim_start_matches("./").to_owned() } else { format!("**/{bare}") };
+            let anchored = if bare.contains('/') {
+                bare.trim_start_matches("./").to_owned()
+            } else {
+                format!("**/{bare}")
+            };
             for glob in [anchored.clone(), anchored + "/**"] {
-                let glob = GlobBuilder::new(glob.trim_start_matches('/')).literal_separator(true).build();
+                let glob = GlobBuilder::new(glob.trim_start_matches('/'))
+                    .literal_separator(true)
+                    .build();
                 set.add(glob.map_err(|_| refuse(pattern))?);
             }
         }
-        set.build().map(Self).map_err(|_| refuse("too many patterns"))
+        set.build()
+            .map(Self)
+            .map_err(|_| refuse("too many patterns"))
     }
 
     pub fn matches(&self, path: &[u8]) -> bool {
@@ -67,14 +82,18 @@ pub struct Visibility {
 
 /// Whether `path` is `folder` or lies in it.
 pub fn is_within(path: &[u8], folder: &[u8]) -> bool {
-    path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest[0] == b'/')
+    path.strip_prefix(folder)
+        .is_some_and(|rest| rest.is_empty() || rest[0] == b'/')
 }
 
 impl Visibility {
     /// Why a file that git does not ignore is withheld all the same.
     pub fn withheld(&self, path: &[u8]) -> Option<&'static str> {
         // `--show` cannot open git's folder: its config holds tokens, and `--history` gives the rest.
-        if path.split(|&byte| byte == b'/').any(|name| name.eq_ignore_ascii_case(b".git")) {
+        if path
+            .split(|&byte| byte == b'/')
+            .any(|name| name.eq_ignore_ascii_case(b".git"))
+        {
             return Some(GIT);
         }
         if self.shown.iter().any(|shown| shown == path) {
@@ -90,7 +109,8 @@ impl Visibility {
     /// Which config hides a file, if one does.
     pub fn by_config(&self, path: &[u8]) -> Option<&'static str> {
         let hides = |(folder, patterns): &(Vec<u8>, Patterns)| {
-            path.strip_prefix(&folder[..]).is_some_and(|path| patterns.matches(path))
+            path.strip_prefix(&folder[..])
+                .is_some_and(|path| patterns.matches(path))
         };
         let reason = hides(&self.project).then_some(CONFIG);
         let reason = reason.or(self.others.iter().any(hides).then_some(OTHER_CONFIG));
@@ -107,7 +127,9 @@ impl Visibility {
 /// Gemini CLI does not start if it cannot parse the third.
 pub fn steers_a_cli(path: &[u8]) -> bool {
     let path = std::path::Path::new(OsStr::from_bytes(path));
-    [".ignore", ".rgignore", ".gemini/settings.json"].iter().any(|name| path.ends_with(name))
+    [".ignore", ".rgignore", ".gemini/settings.json"]
+        .iter()
+        .any(|name| path.ends_with(name))
 }
 
 /// Whether a file is gzip, zip, xz, zstd, bzip2, 7z, RAR, or a pack or bundle of git's. A backup holds `.env` too.
@@ -143,7 +165,10 @@ mod tests {
 
     fn hiding(patterns: &[&str], shown: &[&str]) -> Visibility {
         Visibility {
-            project: (Vec::new(), Patterns::new("hide", patterns.iter().copied()).unwrap()),
+            project: (
+                Vec::new(),
+                Patterns::new("hide", patterns.iter().copied()).unwrap(),
+            ),
             shown: shown.iter().map(|path| path.as_bytes().to_vec()).collect(),
             records: vec![b"out/log.json".to_vec()],
             ..Visibility::default()
@@ -153,11 +178,21 @@ mod tests {
     #[test]
     fn secrets_git_and_records_are_withheld_at_any_depth() {
         let rules = hiding(&[], &[]);
-        let records = ["a/.extrev/history.json", ".correctless/meta/external-review-history.json", "out/log.json"];
+        let records = [
+            "a/.extrev/history.json",
+            ".correctless/meta/external-review-history.json",
+            "out/log.json",
+        ];
         for path in ["a/b/.env", "sub/.git/config"].into_iter().chain(records) {
             assert!(rules.withheld(path.as_bytes()).is_some(), "{path}");
         }
-        for path in [".env.example", ".gitignore", ".extrev/config.json", ".correctless/specs/a.md", "out/log.json5"] {
+        for path in [
+            ".env.example",
+            ".gitignore",
+            ".extrev/config.json",
+            ".correctless/specs/a.md",
+            "out/log.json5",
+        ] {
             assert_eq!(rules.withheld(path.as_bytes()), None, "{path}");
         }
     }
@@ -166,7 +201,11 @@ mod tests {
     fn a_project_may_hide_more_and_never_less() {
         let rules = hiding(&["*.sql", "/data/", "docs/hr"], &[]);
         let hidden = |path: &str| rules.withheld(path.as_bytes()) == Some(CONFIG);
-        assert!(["a/b.sql", "data/x/y", "docs/hr/a.md"].into_iter().all(hidden));
+        assert!(
+            ["a/b.sql", "data/x/y", "docs/hr/a.md"]
+                .into_iter()
+                .all(hidden)
+        );
         assert!(!["a/data/x", "a/docs/hr", "sql"].into_iter().any(hidden));
         assert!(Patterns::new("hide", ["!.env"]).is_err());
     }
@@ -174,7 +213,10 @@ mod tests {
     #[test]
     fn show_opens_a_secret_only_by_its_own_name_and_never_opens_git() {
         let rules = hiding(&["conf"], &["conf", "a/.env", ".git/config"]);
-        assert_eq!([rules.withheld(b"conf/app.toml"), rules.withheld(b"a/.env")], [None, None]);
+        assert_eq!(
+            [rules.withheld(b"conf/app.toml"), rules.withheld(b"a/.env")],
+            [None, None]
+        );
         assert!(rules.withheld(b"conf/.env").is_some());
         assert_eq!(rules.withheld(b".git/config"), Some(GIT));
     }

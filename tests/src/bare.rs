@@ -31,15 +31,25 @@ pub fn trusting(project: &Project, cli: Cli, prompt: &str) -> Command {
     let mut command = project.command(cli.path());
     match cli {
         Cli::Codex => {
-            let trust = format!("[projects.{:?}]\ntrust_level = \"trusted\"\n", project.repo());
+            let trust = format!(
+                "[projects.{:?}]\ntrust_level = \"trusted\"\n",
+                project.repo()
+            );
             project.write_home(".codex/config.toml", CODEX_CONFIG.to_owned() + &trust);
             command.args(["exec", "--dangerously-bypass-hook-trust"])
         }
-        Cli::Claude => command.arg("-p").env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+        Cli::Claude => command
+            .arg("-p")
+            .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
         Cli::Gemini => {
-            project
-                .write_home(".gemini/settings.json", json!({"privacy": {"usageStatisticsEnabled": false}}).to_string());
-            command.args(["-m", "pro"]).env("GEMINI_CLI_TRUST_WORKSPACE", "true").env("GEMINI_CLI_NO_RELAUNCH", "true")
+            project.write_home(
+                ".gemini/settings.json",
+                json!({"privacy": {"usageStatisticsEnabled": false}}).to_string(),
+            );
+            command
+                .args(["-m", "pro"])
+                .env("GEMINI_CLI_TRUST_WORKSPACE", "true")
+                .env("GEMINI_CLI_NO_RELAUNCH", "true")
         }
     };
     with_input(project, command, prompt)
@@ -54,7 +64,11 @@ fn with_input(project: &Project, mut command: Command, prompt: &str) -> Command 
 
 /// The JSON lines that a run printed.
 pub fn events(output: &Output) -> Vec<Value> {
-    output.stdout.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect()
+    output
+        .stdout
+        .split(|byte| *byte == b'\n')
+        .filter_map(|line| serde_json::from_slice(line).ok())
+        .collect()
 }
 
 /// The text with which a run ended.
@@ -72,20 +86,52 @@ pub fn answer(cli: Cli, output: &Output) -> Option<String> {
 fn codex(project: &Project, command: &mut Command) {
     project.write_home(".codex/config.toml", CODEX_CONFIG);
     // Where namespaces are refused, codex's own sandbox fails every command and the control would show nothing.
-    let sandbox = if bubblewrap_works() { "read-only" } else { "danger-full-access" };
-    command.args(["exec", "--json", "--skip-git-repo-check", "--sandbox", sandbox]);
+    let sandbox = if bubblewrap_works() {
+        "read-only"
+    } else {
+        "danger-full-access"
+    };
+    command.args([
+        "exec",
+        "--json",
+        "--skip-git-repo-check",
+        "--sandbox",
+        sandbox,
+    ]);
 }
 
 fn bubblewrap_works() -> bool {
     let mut probe = Command::new("bwrap");
-    probe.args(["--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]).stderr(Stdio::null());
+    probe
+        .args([
+            "--unshare-all",
+            "--ro-bind",
+            "/",
+            "/",
+            "--proc",
+            "/proc",
+            "true",
+        ])
+        .stderr(Stdio::null());
     probe.status().is_ok_and(|status| status.success())
 }
 
 fn claude(command: &mut Command) {
     command
-        .args(["-p", "--output-format", "stream-json", "--verbose", "--restricted", "--safe-mode"])
-        .args(["--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands"])
+        .args([
+            "-p",
+            "--output-format",
+            "stream-json",
+            "--verbose",
+            "--restricted",
+            "--safe-mode",
+        ])
+        .args([
+            "--setting-sources",
+            "",
+            "--strict-mcp-config",
+            "--disable-slash-commands",
+        ])
         .args(["--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk"])
         .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
         .env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1")

@@ -76,26 +76,37 @@ pub fn bin() -> PathBuf {
 pub fn native_codex() -> PathBuf {
     let arch = env::consts::ARCH;
     let npm_arch = if arch == "x86_64" { "x64" } else { "arm64" };
-    node_modules().join(format!("@openai/codex-linux-{npm_arch}/vendor/{arch}-unknown-linux-musl/bin/codex"))
+    node_modules().join(format!(
+        "@openai/codex-linux-{npm_arch}/vendor/{arch}-unknown-linux-musl/bin/codex"
+    ))
 }
 
 /// Node itself. A version manager's shim would stop working under a scratch home.
 pub fn node() -> &'static Path {
-    static NODE: LazyLock<PathBuf> =
-        LazyLock::new(|| run(Command::new("node").args(["-p", "process.execPath"])).trim_end().into());
+    static NODE: LazyLock<PathBuf> = LazyLock::new(|| {
+        run(Command::new("node").args(["-p", "process.execPath"]))
+            .trim_end()
+            .into()
+    });
     &NODE
 }
 
 /// A program for Node that drives the official MCP SDK's client.
 pub fn mcp_client() -> PathBuf {
-    installed(&[("package.json", MCP_PINS), ("client.mjs", MCP_CLIENT)], |_| ()).join("client.mjs")
+    installed(
+        &[("package.json", MCP_PINS), ("client.mjs", MCP_CLIENT)],
+        |_| (),
+    )
+    .join("client.mjs")
 }
 
 /// A folder with these files and the packages that they name.
 fn installed(files: &[(&str, &str)], finish: fn(&Path)) -> PathBuf {
     let cache = env::var_os("EXTREV_TEST_CLIS").map_or_else(default_cache, PathBuf::from);
     let mut hasher = DefaultHasher::new();
-    files.iter().for_each(|(_, content)| hasher.write(content.as_bytes()));
+    files
+        .iter()
+        .for_each(|(_, content)| hasher.write(content.as_bytes()));
     let folder = cache.join(format!("{:016x}", hasher.finish()));
     if !folder.join(COMPLETE).exists() {
         fs::create_dir_all(&folder).unwrap();
@@ -114,7 +125,11 @@ fn installed(files: &[(&str, &str)], finish: fn(&Path)) -> PathBuf {
 fn default_cache() -> PathBuf {
     let uid = fs::metadata("/proc/self").unwrap().uid();
     let cache = env::temp_dir().join(format!("extrev-test-clis-{uid}"));
-    DirBuilder::new().recursive(true).mode(0o755).create(&cache).unwrap();
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o755)
+        .create(&cache)
+        .unwrap();
     // The name can be guessed, and the tests execute what they find there.
     let found = fs::symlink_metadata(&cache).unwrap();
     assert!(
@@ -128,30 +143,54 @@ fn default_cache() -> PathBuf {
 
 fn install(folder: &Path, files: &[(&str, &str)]) {
     let _ = fs::remove_dir_all(folder.join("node_modules"));
-    files.iter().for_each(|(name, content)| fs::write(folder.join(name), content).unwrap());
+    files
+        .iter()
+        .for_each(|(name, content)| fs::write(folder.join(name), content).unwrap());
     // npm versions disagree on whether install scripts run, so none does.
-    let options = ["install", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund"];
+    let options = [
+        "install",
+        "--omit=dev",
+        "--ignore-scripts",
+        "--no-audit",
+        "--no-fund",
+    ];
     run(Command::new("npm").args(options).current_dir(folder));
 }
 
 fn finish_clis(folder: &Path) {
     let modules = folder.join("node_modules");
     // The one install script that is needed.
-    run(Command::new(node()).arg("install.cjs").current_dir(modules.join("@anthropic-ai/claude-code")));
+    run(Command::new(node())
+        .arg("install.cjs")
+        .current_dir(modules.join("@anthropic-ai/claude-code")));
 
     // The native binaries are optional dependencies, whose failed download npm does not report.
     let home = tempfile::tempdir().unwrap();
     for cli in Cli::ALL {
         let mut command = Command::new(modules.join(".bin").join(cli.name()));
-        command.arg("--version").env_clear().env("PATH", node().parent().unwrap()).env("HOME", home.path());
+        command
+            .arg("--version")
+            .env_clear()
+            .env("PATH", node().parent().unwrap())
+            .env("HOME", home.path());
         let printed = run(&mut command);
-        assert!(printed.contains(&cli.version()), "{} is at {printed}, not {}", cli.name(), cli.version());
+        assert!(
+            printed.contains(&cli.version()),
+            "{} is at {printed}, not {}",
+            cli.name(),
+            cli.version()
+        );
     }
 }
 
 fn run(command: &mut Command) -> String {
     let output = command.stdin(Stdio::null()).output();
-    let output = output.unwrap_or_else(|error| panic!("{command:?}: {error}; the tests need Node 20 and npm"));
-    assert!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
+    let output = output
+        .unwrap_or_else(|error| panic!("{command:?}: {error}; the tests need Node 20 and npm"));
+    assert!(
+        output.status.success(),
+        "{command:?} failed:\n{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8_lossy(&output.stdout).into_owned()
 }

@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use crate::Project;
 
 pub const SPEC: &str = "# Login\n\nTokens never expire.\nA token expires after one hour.\n";
-pub const SOURCE: &str = "pub fn check(token: &str) -> bool {\n    token.len() > 3 // ordinary-source-marker\n}\n";
+pub const SOURCE: &str =
+    "pub fn check(token: &str) -> bool {\n    token.len() > 3 // ordinary-source-marker\n}\n";
 
 /// The binary under test: `EXTREV_BIN`, such as a release build, or the one that Cargo built beside the tests.
 pub fn binary() -> PathBuf {
@@ -21,7 +22,12 @@ pub fn binary() -> PathBuf {
 /// One of this package's programs.
 pub fn built(name: &str) -> PathBuf {
     let here = env::current_exe().unwrap();
-    here.ancestors().skip(1).take(2).map(|folder| folder.join(name)).find(|path| path.is_file()).expect(name)
+    here.ancestors()
+        .skip(1)
+        .take(2)
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_file())
+        .expect(name)
 }
 
 /// A finding with the six fields that the gate requires.
@@ -45,8 +51,13 @@ pub struct Ran {
 
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Ran { code: output.status.code(), stdout, stderr }
+        let [stdout, stderr] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Ran {
+            code: output.status.code(),
+            stdout,
+            stderr,
+        }
     }
 }
 
@@ -82,7 +93,8 @@ impl Ran {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|fault| panic!("{fault}\n{}\n{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|fault| panic!("{fault}\n{}\n{}", self.stdout, self.stderr))
     }
 }
 
@@ -100,7 +112,9 @@ impl Project {
     pub fn extrev_command(&self, args: &[impl AsRef<OsStr>]) -> Command {
         let mut command = self.command(binary());
         // So that the whole suite can be run as on an older kernel.
-        command.envs(env::vars_os().filter(|(name, _)| name == "EXTREV_MAX_LANDLOCK_ABI")).args(args);
+        command
+            .envs(env::vars_os().filter(|(name, _)| name == "EXTREV_MAX_LANDLOCK_ABI"))
+            .args(args);
         command
     }
 
@@ -123,7 +137,9 @@ impl Project {
     /// A fake codex that gives this answer at once.
     pub fn fake_answer(&self, answer: &str) -> PathBuf {
         let usage = r#"{"type":"turn.completed","usage":{"input_tokens":1234,"output_tokens":5}}"#;
-        self.fake_codex(&format!("cat > \"$out\" <<'END-OF-ANSWER'\n{answer}\nEND-OF-ANSWER\necho '{usage}'"))
+        self.fake_codex(&format!(
+            "cat > \"$out\" <<'END-OF-ANSWER'\n{answer}\nEND-OF-ANSWER\necho '{usage}'"
+        ))
     }
 
     pub fn history_file(&self) -> PathBuf {
@@ -137,8 +153,13 @@ impl Project {
 
     /// The recorded runs, oldest first.
     pub fn runs(&self) -> Vec<Value> {
-        let Ok(bytes) = fs::read(self.history_file()) else { return Vec::new() };
-        serde_json::from_slice::<Value>(&bytes).unwrap()["reviews"].as_array().unwrap().clone()
+        let Ok(bytes) = fs::read(self.history_file()) else {
+            return Vec::new();
+        };
+        serde_json::from_slice::<Value>(&bytes).unwrap()["reviews"]
+            .as_array()
+            .unwrap()
+            .clone()
     }
 
     #[track_caller]

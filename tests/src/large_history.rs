@@ -42,7 +42,10 @@ pub fn write(project: &Project, runs: usize, writer: Writer) {
 pub fn journal_file(project: &Project) -> PathBuf {
     let workspace = Workspace::around(&project.repo()).unwrap();
     let ours = History::of(&workspace).journal().unwrap().path;
-    project.home().join(".local/state/extrev/chains").join(ours.file_name().unwrap())
+    project
+        .home()
+        .join(".local/state/extrev/chains")
+        .join(ours.file_name().unwrap())
 }
 
 fn run(n: usize, sentences: usize) -> Value {
@@ -57,21 +60,45 @@ fn run(n: usize, sentences: usize) -> Value {
 }
 
 fn chained(count: usize) -> (String, String) {
-    let (mut links, mut runs, mut lines, mut head) = (Vec::new(), Vec::new(), String::new(), String::new());
+    let (mut links, mut runs, mut lines, mut head) =
+        (Vec::new(), Vec::new(), String::new(), String::new());
     for n in 0..count {
-        let key = if n % 10 == 0 { "spec:spec.md".into() } else { format!("spec:feature-{}.md", n % 100) };
-        let subject = SubjectNote { key, hash: hash::of(n.to_le_bytes()), ..SubjectNote::default() };
+        let key = if n % 10 == 0 {
+            "spec:spec.md".into()
+        } else {
+            format!("spec:feature-{}.md", n % 100)
+        };
+        let subject = SubjectNote {
+            key,
+            hash: hash::of(n.to_le_bytes()),
+            ..SubjectNote::default()
+        };
         let mut run = run(n, 5);
         (run["kind"], run["subject"]) = ("review".into(), json!(subject));
         for finding in run["findings"].as_array_mut().unwrap() {
-            finding["fingerprint"] = hash::of(format!("{}{}", finding["id"], finding["title"]))[..16].into();
+            finding["fingerprint"] =
+                hash::of(format!("{}{}", finding["id"], finding["title"]))[..16].into();
         }
         runs.push(run.to_string());
-        let event = Event::Run { run_id: run_id(n), subject: subject.key.clone(), digest: chain::digest(run) };
+        let event = Event::Run {
+            run_id: run_id(n),
+            subject: subject.key.clone(),
+            digest: chain::digest(run),
+        };
         let link = Link::new(event, &head, &head);
-        lines.extend([journal::announcement(&link, Some(&subject)), journal::confirmation(&link)]);
+        lines.extend([
+            journal::announcement(&link, Some(&subject)),
+            journal::confirmation(&link),
+        ]);
         links.push(serde_json::to_string(&link).unwrap());
         head = link.hash;
     }
-    (format!("{{\"chain\": [\n{}\n],\n\"reviews\": [\n{}\n]}}\n", links.join(",\n"), runs.join(",\n")), lines)
+    (
+        format!(
+            "{{\"chain\": [\n{}\n],\n\"reviews\": [\n{}\n]}}\n",
+            links.join(",\n"),
+            runs.join(",\n")
+        ),
+        lines,
+    )
 }

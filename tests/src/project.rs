@@ -48,11 +48,23 @@ impl Project {
 
     /// The same, for a test in which it matters where the checkout is.
     pub fn under(parent: impl AsRef<Path>) -> Self {
-        let scratch = tempfile::Builder::new().prefix("extrev-test-").tempdir_in(parent).unwrap();
+        let scratch = tempfile::Builder::new()
+            .prefix("extrev-test-")
+            .tempdir_in(parent)
+            .unwrap();
         let root = scratch.path().canonicalize().unwrap();
         let vendor = Vendor::start();
-        let env = vendor.env().into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-        let mut project = Project { vendor, env, root, _scratch: scratch };
+        let env = vendor
+            .env()
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect();
+        let mut project = Project {
+            vendor,
+            env,
+            root,
+            _scratch: scratch,
+        };
         for (name, folder) in FOLDERS {
             let folder = project.root.join(folder);
             fs::create_dir_all(&folder).unwrap();
@@ -65,7 +77,10 @@ impl Project {
         }
         project.set_env("LANG", "C.UTF-8");
         project.set_env("GIT_CONFIG_NOSYSTEM", "1");
-        project.write_home(".gitconfig", "[user]\nname = Test\nemail = test@example.test\n");
+        project.write_home(
+            ".gitconfig",
+            "[user]\nname = Test\nemail = test@example.test\n",
+        );
         fs::create_dir(project.repo()).unwrap();
         project.git(&["init", "--quiet", "--initial-branch=main"]);
         project
@@ -115,7 +130,15 @@ impl Project {
         let draft = put(self.root.join("draft").join(name), content.as_ref(), 0o644);
         let path = self.bin().join(name);
         // Another test's fork could inherit a descriptor opened here for writing, and exec would then get ETXTBSY.
-        assert!(Command::new("install").arg("-D").arg(draft).arg(&path).status().unwrap().success());
+        assert!(
+            Command::new("install")
+                .arg("-D")
+                .arg(draft)
+                .arg(&path)
+                .status()
+                .unwrap()
+                .success()
+        );
         path
     }
 
@@ -126,9 +149,20 @@ impl Project {
 
     /// Runs git in the repository and returns what it printed, less the last newline.
     pub fn git(&self, args: &[&str]) -> String {
-        let output = self.isolated("git", env::var_os("PATH").unwrap_or_default()).args(args).output().unwrap();
-        assert!(output.status.success(), "git {args:?}: {}", String::from_utf8_lossy(&output.stderr));
-        str::from_utf8(&output.stdout).unwrap().trim_end().to_owned()
+        let output = self
+            .isolated("git", env::var_os("PATH").unwrap_or_default())
+            .args(args)
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "git {args:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        str::from_utf8(&output.stdout)
+            .unwrap()
+            .trim_end()
+            .to_owned()
     }
 
     /// Commits everything that git does not ignore, and returns the commit's id.
@@ -162,13 +196,25 @@ impl Project {
 
     /// The program as this user would run it from the repository, with the real CLIs on PATH and no input.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let first = [self.bin(), clis::bin(), clis::node().parent().unwrap().to_owned()];
-        self.isolated(program, env::join_paths(first.into_iter().chain(SYSTEM_PATH.map(PathBuf::from))).unwrap())
+        let first = [
+            self.bin(),
+            clis::bin(),
+            clis::node().parent().unwrap().to_owned(),
+        ];
+        self.isolated(
+            program,
+            env::join_paths(first.into_iter().chain(SYSTEM_PATH.map(PathBuf::from))).unwrap(),
+        )
     }
 
     fn isolated(&self, program: impl AsRef<OsStr>, path: OsString) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().env("PATH", path).envs(&self.env).current_dir(self.repo()).stdin(Stdio::null());
+        command
+            .env_clear()
+            .env("PATH", path)
+            .envs(&self.env)
+            .current_dir(self.repo())
+            .stdin(Stdio::null());
         command
     }
 }

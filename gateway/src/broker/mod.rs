@@ -68,11 +68,17 @@ struct Shared {
 
 impl Shared {
     fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.seen.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+        self.seen
+            .lock()
+            .unwrap_or_else(|poisoned| poisoned.into_inner())
     }
 
     fn client(&self) -> &Result<reqwest::Client> {
-        let local = self.login.endpoint.as_ref().is_some_and(crate::login::is_loopback);
+        let local = self
+            .login
+            .endpoint
+            .as_ref()
+            .is_some_and(crate::login::is_loopback);
         self.client.get_or_init(|| upstream::client(local))
     }
 }
@@ -83,10 +89,29 @@ pub struct Broker {
 }
 
 impl Broker {
-    pub fn new(rules: Rules, budget: Budget, login: Arc<Login>, redactor: Arc<Redactor>, authority: Authority) -> Self {
-        let (client, bodies, seen) = (OnceLock::new(), Semaphore::new(MAX_BODIES), Mutex::default());
+    pub fn new(
+        rules: Rules,
+        budget: Budget,
+        login: Arc<Login>,
+        redactor: Arc<Redactor>,
+        authority: Authority,
+    ) -> Self {
+        let (client, bodies, seen) = (
+            OnceLock::new(),
+            Semaphore::new(MAX_BODIES),
+            Mutex::default(),
+        );
         Self {
-            shared: Arc::new(Shared { rules, budget, login, redactor, authority, client, bodies, seen }),
+            shared: Arc::new(Shared {
+                rules,
+                budget,
+                login,
+                redactor,
+                authority,
+                client,
+                bodies,
+                seen,
+            }),
             server: None,
         }
     }
@@ -96,11 +121,16 @@ impl Broker {
         let server = match self.server.take() {
             Some(server) => server,
             None => {
-                let runtime =
-                    tokio::runtime::Builder::new_current_thread().enable_all().build().step("start the broker")?;
+                let runtime = tokio::runtime::Builder::new_current_thread()
+                    .enable_all()
+                    .build()
+                    .step("start the broker")?;
                 let (shared, (sender, sockets)) = (self.shared.clone(), unbounded_channel());
                 // Dropping the runtime waits for a refresh that is under way, so a spent token's successor is saved.
-                (sender, std::thread::spawn(move || runtime.block_on(accept(shared, sockets))))
+                (
+                    sender,
+                    std::thread::spawn(move || runtime.block_on(accept(shared, sockets))),
+                )
             }
         };
         Ok(&self.server.insert(server).0)
@@ -129,7 +159,9 @@ async fn accept(shared: Arc<Shared>, mut sockets: UnboundedReceiver<TcpStream>) 
     shared.client();
     let connections = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     while let Some(socket) = sockets.recv().await {
-        let Ok(place) = connections.clone().try_acquire_owned() else { continue };
+        let Ok(place) = connections.clone().try_acquire_owned() else {
+            continue;
+        };
         let shared = shared.clone();
         tokio::spawn(async move {
             tunnel::serve(shared, socket).await;

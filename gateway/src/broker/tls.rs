@@ -2,8 +2,8 @@
 
 use crate::error::{Context, Result};
 use rcgen::{
-    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa, KeyPair,
-    KeyUsagePurpose,
+    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa,
+    KeyPair, KeyUsagePurpose,
 };
 use rustls::ServerConfig;
 use rustls::pki_types::PrivatePkcs8KeyDer;
@@ -16,13 +16,18 @@ pub struct Authority(CertifiedIssuer<'static, KeyPair>);
 impl Authority {
     pub fn new() -> Result<Self> {
         let mut params = CertificateParams::default();
-        params.distinguished_name.push(DnType::CommonName, "extrev, for one run");
+        params
+            .distinguished_name
+            .push(DnType::CommonName, "extrev, for one run");
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
         // Every run makes one, and this kind of key takes a tenth of the time of the default.
-        CertifiedIssuer::self_signed(params, KeyPair::generate_for(&rcgen::PKCS_ED25519).step(STEP)?)
-            .map(Self)
-            .step(STEP)
+        CertifiedIssuer::self_signed(
+            params,
+            KeyPair::generate_for(&rcgen::PKCS_ED25519).step(STEP)?,
+        )
+        .map(Self)
+        .step(STEP)
     }
 
     pub fn pem(&self) -> String {

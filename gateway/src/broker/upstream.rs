@@ -10,7 +10,10 @@ use std::time::Duration;
 const EXTRA_ROOTS: [&str; 2] = ["CODEX_CA_CERTIFICATE", "NODE_EXTRA_CA_CERTS"];
 const MAX_SHORT_REPLY: usize = 1 << 20;
 
-#[expect(deprecated, reason = "ring has no post-quantum key exchange; the alternative adds to every start-up")]
+#[expect(
+    deprecated,
+    reason = "ring has no post-quantum key exchange; the alternative adds to every start-up"
+)]
 pub(super) fn cryptography() -> rustls::crypto::CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
@@ -19,21 +22,34 @@ pub(super) fn cryptography() -> rustls::crypto::CryptoProvider {
 pub fn client(direct: bool) -> Result<Client> {
     // It fails only when it is already installed.
     let _ = cryptography().install_default();
-    let mut client =
-        Client::builder().redirect(reqwest::redirect::Policy::none()).connect_timeout(Duration::from_secs(30));
+    let mut client = Client::builder()
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(Duration::from_secs(30));
     let already = std::env::var_os("SSL_CERT_FILE");
-    for path in EXTRA_ROOTS.into_iter().flat_map(std::env::var_os).filter(|path| Some(path) != already.as_ref()) {
+    for path in EXTRA_ROOTS
+        .into_iter()
+        .flat_map(std::env::var_os)
+        .filter(|path| Some(path) != already.as_ref())
+    {
         let pem = files::read(path.as_ref(), 16 << 20)?.unwrap_or_default();
-        client = client.tls_certs_merge(Certificate::from_pem_bundle(&pem).at("read certificates from", path)?);
+        client = client.tls_certs_merge(
+            Certificate::from_pem_bundle(&pem).at("read certificates from", path)?,
+        );
     }
-    if direct { client.no_proxy() } else { client }.build().map_err(describe).step("set up TLS")
+    if direct { client.no_proxy() } else { client }
+        .build()
+        .map_err(describe)
+        .step("set up TLS")
 }
 
 /// The innermost cause. The URL is left out, since an endpoint's may hold a key.
 pub fn describe(fault: reqwest::Error) -> String {
     let fault = fault.without_url();
     let causes = std::iter::successors(Some(&fault as &dyn Error), |&cause| cause.source());
-    extrev_policy::text::brief(&causes.last().map(ToString::to_string).unwrap_or_default(), 200)
+    extrev_policy::text::brief(
+        &causes.last().map(ToString::to_string).unwrap_or_default(),
+        200,
+    )
 }
 
 /// The start of a reply that should be short: an error, or a small JSON object.

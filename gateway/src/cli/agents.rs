@@ -65,7 +65,12 @@ pub enum Action {
     /// Print the jobs that finished, stalled or ran out of quota
     Events {
         /// Only what came after the event with this cursor
-        #[arg(long, value_name = "CURSOR", default_value_t = 0, hide_default_value = true)]
+        #[arg(
+            long,
+            value_name = "CURSOR",
+            default_value_t = 0,
+            hide_default_value = true
+        )]
         after: u64,
         /// If there is no such event yet, wait this long for one (seconds, or such as 20m)
         #[arg(long, value_name = "TIME", value_parser = Selection::time)]
@@ -84,12 +89,17 @@ pub struct Wanted {
 impl Command {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
         match self {
-            Self::Jobs { action, json } => {
-                Jobs { store: Store::of(workspace), json }.run(action.unwrap_or(Action::List { all: false }))
+            Self::Jobs { action, json } => Jobs {
+                store: Store::of(workspace),
+                json,
             }
-            Self::Mcp { with } => {
-                mcp::Server { workspace: workspace.clone(), with, pending: correctless::pending }.run()
+            .run(action.unwrap_or(Action::List { all: false })),
+            Self::Mcp { with } => mcp::Server {
+                workspace: workspace.clone(),
+                with,
+                pending: correctless::pending,
             }
+            .run(),
         }
     }
 }
@@ -112,8 +122,17 @@ impl Jobs {
             Action::Read(wanted) => self.read(&store.find(&wanted.job)?, wanted.format),
             Action::Cancel { job } => {
                 let job = store.cancel(&store.find(&job)?)?;
-                if self.json { print_json(&job) } else { output::print(&format!("{job}\n")) }?;
-                let slow = || Error::no(format!("job {} has not stopped yet; it is still asked to", job.id));
+                if self.json {
+                    print_json(&job)
+                } else {
+                    output::print(&format!("{job}\n"))
+                }?;
+                let slow = || {
+                    Error::no(format!(
+                        "job {} has not stopped yet; it is still asked to",
+                        job.id
+                    ))
+                };
                 job.state.is_final().then_some(Exit::Done).ok_or_else(slow)
             }
             Action::Events { after, wait } => self.events(after, wait.unwrap_or_default()),
@@ -135,9 +154,15 @@ impl Jobs {
         };
         output::print(&String::from_iter(jobs.iter().map(line)))?;
         let _ = match kept - jobs.len() {
-            _ if kept == 0 => writeln!(io::stderr(), "this project has no jobs; start one with --background"),
+            _ if kept == 0 => writeln!(
+                io::stderr(),
+                "this project has no jobs; start one with --background"
+            ),
             0 => Ok(()),
-            older => writeln!(io::stderr(), "and {older} older; see `extrev jobs list --all`"),
+            older => writeln!(
+                io::stderr(),
+                "and {older} older; see `extrev jobs list --all`"
+            ),
         };
         Ok(Exit::Done)
     }
@@ -148,9 +173,13 @@ impl Jobs {
             // Asked first, so that the lines written just before the end are still read.
             let goes_on = follow && log.is_alive();
             let lines = log.fresh();
-            let plain = lines.iter().map(|Line { time, text }| format!("{time}  {text}"));
+            let plain = lines
+                .iter()
+                .map(|Line { time, text }| format!("{time}  {text}"));
             if self.json {
-                lines.iter().try_for_each(|line| print_json(line).map(drop))?;
+                lines
+                    .iter()
+                    .try_for_each(|line| print_json(line).map(drop))?;
             } else if io::stdout().is_terminal() {
                 output::print(&String::from_iter(plain.map(|line| line + "\n")))?;
             } else if !lines.is_empty() {
@@ -167,11 +196,20 @@ impl Jobs {
 
     fn read(&self, job: &Job, format: Option<Format>) -> Result<Exit> {
         if !self.json {
-            return output::print(&self.store.result(job, format.unwrap_or_else(output::default_format))?);
+            return output::print(
+                &self
+                    .store
+                    .result(job, format.unwrap_or_else(output::default_format))?,
+            );
         }
         let result = self.store.result(job, Format::Json);
-        let report = result.as_ref().ok().and_then(|report| serde_json::from_str::<Value>(report).ok());
-        print_json(&json!({"job": job, "result": report, "error": result.as_ref().err().map(|fault| &fault.message)}))?;
+        let report = result
+            .as_ref()
+            .ok()
+            .and_then(|report| serde_json::from_str::<Value>(report).ok());
+        print_json(
+            &json!({"job": job, "result": report, "error": result.as_ref().err().map(|fault| &fault.message)}),
+        )?;
         Ok(result.map_or_else(|fault| fault.exit, |_| Exit::Done))
     }
 
@@ -186,10 +224,27 @@ impl Jobs {
             sleep(5 * Store::TICK);
         };
         if self.json {
-            return print_json(&json!({"events": events, "cursor": events.last().map_or(after, |last| last.cursor)}));
+            return print_json(
+                &json!({"events": events, "cursor": events.last().map_or(after, |last| last.cursor)}),
+            );
         }
-        let line = |Event { cursor, time, job, event, state, about, .. }: &Event| {
-            format!("{cursor}  {time}  {job}  {event:<12}  {}\n", if state.is_final() { state.as_str() } else { about })
+        let line = |Event {
+                        cursor,
+                        time,
+                        job,
+                        event,
+                        state,
+                        about,
+                        ..
+                    }: &Event| {
+            format!(
+                "{cursor}  {time}  {job}  {event:<12}  {}\n",
+                if state.is_final() {
+                    state.as_str()
+                } else {
+                    about
+                }
+            )
         };
         output::print(&String::from_iter(events.iter().map(line)))
     }

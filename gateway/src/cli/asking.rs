@@ -38,7 +38,14 @@ pub struct SubjectFlags {
 
 impl SubjectFlags {
     pub fn choice(&self) -> Option<Choice> {
-        let Self { spec, plan, diff, staged, base, commit } = self.clone();
+        let Self {
+            spec,
+            plan,
+            diff,
+            staged,
+            base,
+            commit,
+        } = self.clone();
         let scope = [
             diff.then_some(Scope::Uncommitted),
             staged.then_some(Scope::Staged),
@@ -46,7 +53,9 @@ impl SubjectFlags {
             commit.map(Scope::Commit),
         ];
         let change = scope.into_iter().flatten().next().map(Choice::Change);
-        change.or(spec.map(Source::File).map(Choice::Spec)).or(plan.map(Source::File).map(Choice::Plan))
+        change
+            .or(spec.map(Source::File).map(Choice::Spec))
+            .or(plan.map(Source::File).map(Choice::Plan))
     }
 }
 
@@ -129,41 +138,71 @@ pub struct Audit {
 
 impl Review {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        let choice =
-            self.subject.choice().ok_or_else(|| Error::usage("name a subject, such as --spec FILE or --diff"))?;
+        let choice = self
+            .subject
+            .choice()
+            .ok_or_else(|| Error::usage("name a subject, such as --spec FILE or --diff"))?;
         // Correctless's own call. Its step is advisory, and must not fail because no review took place.
-        let configured = workspace.is_correctless || workspace.config_file().is_ok_and(|file| file.exists());
+        let configured =
+            workspace.is_correctless || workspace.config_file().is_ok_and(|file| file.exists());
         let advisory = configured
             && matches!(choice, Choice::Spec(_))
             && self.shared.selection.with.is_empty()
             && self.gate.fail_on.is_none();
-        let request = Request { reuse: self.reuse, scorecard: self.scorecard, ..self.shared.request(choice) };
-        self.shared.ask(workspace, &request, Threshold { advisory, ..self.gate })
+        let request = Request {
+            reuse: self.reuse,
+            scorecard: self.scorecard,
+            ..self.shared.request(choice)
+        };
+        self.shared.ask(
+            workspace,
+            &request,
+            Threshold {
+                advisory,
+                ..self.gate
+            },
+        )
     }
 }
 
 impl Ask {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        let request =
-            Request { follow_up: self.follow_up, ..self.shared.request(Choice::Question(words(self.question))) };
+        let request = Request {
+            follow_up: self.follow_up,
+            ..self.shared.request(Choice::Question(words(self.question)))
+        };
         self.shared.ask(workspace, &request, Threshold::default())
     }
 }
 
 impl Plan {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        self.shared.ask(workspace, &self.shared.request(Choice::Task(words(self.task))), Threshold::default())
+        self.shared.ask(
+            workspace,
+            &self.shared.request(Choice::Task(words(self.task))),
+            Threshold::default(),
+        )
     }
 }
 
 impl Audit {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        self.shared.ask(workspace, &self.shared.request(Choice::Account(Source::File(self.file))), self.gate)
+        self.shared.ask(
+            workspace,
+            &self
+                .shared
+                .request(Choice::Account(Source::File(self.file))),
+            self.gate,
+        )
     }
 }
 
 pub fn words(argument: String) -> Source {
-    if argument == "-" { Source::File(argument.into()) } else { Source::Text(argument) }
+    if argument == "-" {
+        Source::File(argument.into())
+    } else {
+        Source::Text(argument)
+    }
 }
 
 impl Shared {
@@ -179,11 +218,12 @@ impl Shared {
     fn ask(&self, workspace: &Workspace, request: &Request, gate: Threshold) -> Result<Exit> {
         let (label, subject) = (jobs::label(&request.choice), source(&request.choice));
         let reads_stdin = subject.into_iter().chain(&request.evidence).any(is_stdin);
-        self.delivery.run(workspace, &label, reads_stdin, |observer| {
-            let outcome = run::run(workspace, request, observer)?;
-            let exit = gate.exit(&outcome);
-            Ok(Answer::of(outcome, exit))
-        })
+        self.delivery
+            .run(workspace, &label, reads_stdin, |observer| {
+                let outcome = run::run(workspace, request, observer)?;
+                let exit = gate.exit(&outcome);
+                Ok(Answer::of(outcome, exit))
+            })
     }
 }
 
@@ -194,7 +234,9 @@ pub fn is_stdin(source: &Source) -> bool {
 fn source(choice: &Choice) -> Option<&Source> {
     use Choice::*;
     match choice {
-        Spec(source) | Plan(source) | Question(source) | Task(source) | Account(source) => Some(source),
+        Spec(source) | Plan(source) | Question(source) | Task(source) | Account(source) => {
+            Some(source)
+        }
         Change(_) => None,
     }
 }
@@ -205,7 +247,14 @@ impl Threshold {
             _ if self.advisory => Exit::Done,
             _ if !outcome.succeeded() => Exit::NoReview,
             Some(_) if !report::gaps(outcome).is_empty() => Exit::NoReview,
-            Some(level) if outcome.ledger.open().any(|entry| entry.finding.severity >= level) => Exit::No,
+            Some(level)
+                if outcome
+                    .ledger
+                    .open()
+                    .any(|entry| entry.finding.severity >= level) =>
+            {
+                Exit::No
+            }
             _ => Exit::Done,
         }
     }

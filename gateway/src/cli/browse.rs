@@ -29,7 +29,12 @@ pub enum Command {
     /// Read the history and decide on findings in a browser
     View {
         /// The port on 127.0.0.1 [default: a free one]
-        #[arg(long, default_value_t = 0, hide_default_value = true, conflicts_with = "export")]
+        #[arg(
+            long,
+            default_value_t = 0,
+            hide_default_value = true,
+            conflicts_with = "export"
+        )]
         port: u16,
         /// Write one static page instead, such as for a CI artifact; - is standard output
         #[arg(long, value_name = "FILE")]
@@ -46,20 +51,32 @@ impl Command {
         match self {
             Self::List(listing) => answer(history, |out, rows| listing.runs(out, rows)),
             Self::Findings(listing) => answer(history, |out, rows| listing.findings(out, rows)),
-            Self::Stats { format, filter } => answer(history, |out, rows| listing::stats(out, rows, &filter, format)),
-            Self::Triage(filter) => triage::run(history, &filter.undecided_by_default()).map(|()| Exit::Done),
-            Self::View { export: Some(file), limit, .. } if file.as_os_str() == "-" => {
-                output::print(&view::static_page(workspace, limit)?)
+            Self::Stats { format, filter } => answer(history, |out, rows| {
+                listing::stats(out, rows, &filter, format)
+            }),
+            Self::Triage(filter) => {
+                triage::run(history, &filter.undecided_by_default()).map(|()| Exit::Done)
             }
-            Self::View { export: Some(file), limit, .. } => {
+            Self::View {
+                export: Some(file),
+                limit,
+                ..
+            } if file.as_os_str() == "-" => output::print(&view::static_page(workspace, limit)?),
+            Self::View {
+                export: Some(file),
+                limit,
+                ..
+            } => {
                 view::export(workspace, &file, limit)?;
                 output::print(&format!("Wrote {}\n", shown(&file)))
             }
             Self::View { port, .. } => {
                 let server = view::Server::bind(workspace, port)?;
                 output::print(&format!("{}\n", server.url()))?;
-                let _ =
-                    writeln!(io::stderr(), "Whoever has this address can read and decide. Ctrl-C stops the server.");
+                let _ = writeln!(
+                    io::stderr(),
+                    "Whoever has this address can read and decide. Ctrl-C stops the server."
+                );
                 server.serve().map(|()| Exit::Done)
             }
         }
@@ -67,11 +84,20 @@ impl Command {
 }
 
 /// Streams an answer, which may be as large as the history. A reader that stops early is no error.
-fn answer(history: History, write: impl FnOnce(&mut dyn Write, &[Row]) -> io::Result<()>) -> Result<Exit> {
+fn answer(
+    history: History,
+    write: impl FnOnce(&mut dyn Write, &[Row]) -> io::Result<()>,
+) -> Result<Exit> {
     let buffered: Box<dyn Write> = Box::new(BufWriter::with_capacity(64 << 10, io::stdout()));
     let colours = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
-    let mut out = if colours { AutoStream::always_ansi(buffered) } else { AutoStream::never(buffered) };
-    match query::with_rows(history, |rows| write(&mut out, rows).and_then(|()| out.flush()))? {
+    let mut out = if colours {
+        AutoStream::always_ansi(buffered)
+    } else {
+        AutoStream::never(buffered)
+    };
+    match query::with_rows(history, |rows| {
+        write(&mut out, rows).and_then(|()| out.flush())
+    })? {
         Err(fault) if fault.kind() == ErrorKind::BrokenPipe => Ok(Exit::Done),
         written => written.step("write the output").map(|()| Exit::Done),
     }

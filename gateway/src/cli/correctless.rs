@@ -31,7 +31,12 @@ pub enum Command {
         /// accepted, rejected, modified, deferred or duplicate
         value: String,
         /// Why. The next review of the same subject is shown it
-        #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+        #[arg(
+            long,
+            value_name = "TEXT",
+            default_value = "",
+            hide_default_value = true
+        )]
         reason: String,
     },
     /// Print a run's findings as the Markdown section that Correctless appends to its report
@@ -79,26 +84,58 @@ impl Command {
         let history = History::of(workspace);
         match self {
             Self::Pending => return output::print(&pending(history)?),
-            Self::FindingsBlock { run } => return output::print(&report::findings_block(&history.find(&run)?)),
+            Self::FindingsBlock { run } => {
+                return output::print(&report::findings_block(&history.find(&run)?));
+            }
             Self::Record(reported) => reported.record(workspace)?,
-            Self::SetDisposition { run, finding, value, reason } => {
-                let unknown = |expected| Error::no(format!("{:?} is no disposition: {expected}", text::line(&value)));
+            Self::SetDisposition {
+                run,
+                finding,
+                value,
+                reason,
+            } => {
+                let unknown = |expected| {
+                    Error::no(format!(
+                        "{:?} is no disposition: {expected}",
+                        text::line(&value)
+                    ))
+                };
                 let value: Disposition = value.parse().map_err(unknown)?;
-                history.set_disposition(&run, &finding, value, &reason)?.inspect(|warning| output::warn(warning));
+                history
+                    .set_disposition(&run, &finding, value, &reason)?
+                    .inspect(|warning| output::warn(warning));
             }
             Self::SetExternalModel { name, pairs } => {
-                let unknown = |expected| Error::usage(format!("{:?} is no reviewer: {expected}", text::line(&name)));
+                let unknown = |expected| {
+                    Error::usage(format!(
+                        "{:?} is no reviewer: {expected}",
+                        text::line(&name)
+                    ))
+                };
                 let reviewer: Reviewer = name.parse().map_err(unknown)?;
-                let (pairs, []) = pairs.as_chunks() else { return Err(Error::usage("every key needs a value")) };
-                let pairs: Vec<_> = pairs.iter().map(|[key, value]| (key.as_str(), value.as_str())).collect();
+                let (pairs, []) = pairs.as_chunks() else {
+                    return Err(Error::usage("every key needs a value"));
+                };
+                let pairs: Vec<_> = pairs
+                    .iter()
+                    .map(|[key, value]| (key.as_str(), value.as_str()))
+                    .collect();
                 // It need not exist yet, but one that does must be one that `review` would run.
                 for (_, bin) in pairs.iter().filter(|(key, _)| *key == "bin") {
-                    let found = crate::reviewer::Install::find(reviewer, Some(bin), &workspace.tree);
-                    if let Err(Error { message, cause: Some(extrev_policy::record::Cause::Config), .. }) = found {
+                    let found =
+                        crate::reviewer::Install::find(reviewer, Some(bin), &workspace.tree);
+                    if let Err(Error {
+                        message,
+                        cause: Some(extrev_policy::record::Cause::Config),
+                        ..
+                    }) = found
+                    {
                         return Err(Error::usage(message));
                     }
                 }
-                workspace.edit_config(|config| Ok(config.set_model(reviewer, &pairs, &workspace.tree)?))?;
+                workspace.edit_config(|config| {
+                    Ok(config.set_model(reviewer, &pairs, &workspace.tree)?)
+                })?;
             }
             Self::SetRequireExternalReview { value } => workspace.edit_config(|config| {
                 config.set_required(value.parse().ok());
@@ -110,30 +147,55 @@ impl Command {
 }
 
 pub fn pending(history: History) -> Result<String> {
-    let Some(bytes) = history.read()? else { return Ok("(no external-review history)\n".into()) };
+    let Some(bytes) = history.read()? else {
+        return Ok("(no external-review history)\n".into());
+    };
     let line = |run_id: &str, undecided: usize| {
-        (undecided > 0).then(|| format!("{}\t{undecided} un-adjudicated finding(s)\n", text::line(run_id)))
+        (undecided > 0).then(|| {
+            format!(
+                "{}\t{undecided} un-adjudicated finding(s)\n",
+                text::line(run_id)
+            )
+        })
     };
     if let Ok(document) = Document::<Pending>::parse(Some(&bytes)) {
-        return Ok(document.runs.iter().filter_map(|run| line(&run.run_id, run.undecided())).collect());
+        return Ok(document
+            .runs
+            .iter()
+            .filter_map(|run| line(&run.run_id, run.undecided()))
+            .collect());
     }
     // Either damage, which this names, or a record with fields of odd types.
     let document: Document = history.parse(Some(&bytes))?;
-    let runs =
-        document.runs.iter().map(|raw| Run::from_stored(raw.get())).filter(|run| run.status == Status::Completed);
-    let awaits = |finding: &&Finding| finding.disposition.is_none() && finding.state != Some(State::Dismissed);
-    Ok(runs.filter_map(|run| line(&run.run_id, run.findings.iter().filter(awaits).count())).collect())
+    let runs = document
+        .runs
+        .iter()
+        .map(|raw| Run::from_stored(raw.get()))
+        .filter(|run| run.status == Status::Completed);
+    let awaits = |finding: &&Finding| {
+        finding.disposition.is_none() && finding.state != Some(State::Dismissed)
+    };
+    Ok(runs
+        .filter_map(|run| line(&run.run_id, run.findings.iter().filter(awaits).count()))
+        .collect())
 }
 
 impl Reported {
     fn record(self, workspace: &Workspace) -> Result<()> {
         if !(1..=200).contains(&self.run.len())
-            || !self.run.bytes().all(|b| b.is_ascii_alphanumeric() || b"._-:".contains(&b))
+            || !self
+                .run
+                .bytes()
+                .all(|b| b.is_ascii_alphanumeric() || b"._-:".contains(&b))
         {
-            return Err(Error::usage("a run's id is 1 to 200 letters, digits and ._-:"));
+            return Err(Error::usage(
+                "a run's id is 1 to 200 letters, digits and ._-:",
+            ));
         }
         let mut known = KnownValues::default();
-        let file = self.findings_file.filter(|file| !file.as_os_str().is_empty());
+        let file = self
+            .findings_file
+            .filter(|file| !file.as_os_str().is_empty());
         let findings = match &file {
             Some(file) => {
                 let setting = Setting::load(workspace, &Reach::default())?;
@@ -146,17 +208,35 @@ impl Reported {
         };
         let redactor = Redactor::new(known);
         let mut gate = Gate::new(&redactor, "");
-        let refused =
-            |why| Error::usage(format!("{} must be a JSON array of findings: {why}", shown(file.unwrap_or_default())));
+        let refused = |why| {
+            Error::usage(format!(
+                "{} must be a JSON array of findings: {why}",
+                shown(file.unwrap_or_default())
+            ))
+        };
         let gated = gate.array(&findings.into()).map_err(refused)?;
-        gated.losses.describe().inspect(|losses| output::warn(losses));
+        gated
+            .losses
+            .describe()
+            .inspect(|losses| output::warn(losses));
         let [spec_slug, model, codex_version] =
             [self.slug, self.model, self.version].map(|field| gate.remark(&field, 200));
         let (run_id, timestamp) = (self.run, history::timestamp());
-        let run =
-            Run { run_id, spec_slug, model, codex_version, timestamp, reported_by_caller: true, ..Run::default() };
-        let recorded = History::of(workspace).record(NewRun::answered(run, self.status, gated, |_, _| ()));
-        recorded.warnings().iter().for_each(|warning| output::warn(warning));
+        let run = Run {
+            run_id,
+            spec_slug,
+            model,
+            codex_version,
+            timestamp,
+            reported_by_caller: true,
+            ..Run::default()
+        };
+        let recorded =
+            History::of(workspace).record(NewRun::answered(run, self.status, gated, |_, _| ()));
+        recorded
+            .warnings()
+            .iter()
+            .for_each(|warning| output::warn(warning));
         match recorded.place() {
             Place::History => Ok(()),
             Place::Aside { why, .. } => Err(why.clone()),

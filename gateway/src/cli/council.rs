@@ -38,7 +38,12 @@ pub struct Council {
     #[arg(long, value_name = "FILE", help_heading = "Taking part")]
     position_file: Option<PathBuf>,
     /// Take your next turn in a council that you joined
-    #[arg(long = "continue", value_name = "COUNCIL", requires = "own", help_heading = "Taking part")]
+    #[arg(
+        long = "continue",
+        value_name = "COUNCIL",
+        requires = "own",
+        help_heading = "Taking part"
+    )]
     continues: Option<String>,
     /// You accept the others' latest position
     #[arg(long, requires = "continues", help_heading = "Taking part")]
@@ -54,20 +59,50 @@ pub struct Council {
 impl Command {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
         let Self::Council(flags) = self;
-        let Council { rounds, transcript, agree, delivery, selection, reach, .. } = *flags;
-        if delivery.format.is_some_and(|format| !council::FORMATS.contains(&format)) {
-            return Err(Error::usage("that format is for findings, and a council has none; use text, fenced or json"));
+        let Council {
+            rounds,
+            transcript,
+            agree,
+            delivery,
+            selection,
+            reach,
+            ..
+        } = *flags;
+        if delivery
+            .format
+            .is_some_and(|format| !council::FORMATS.contains(&format))
+        {
+            return Err(Error::usage(
+                "that format is for findings, and a council has none; use text, fenced or json",
+            ));
         }
         // clap waives `requires` when a question stands in the place of `--continue`.
         if agree && flags.continues.is_none() {
-            return Err(Error::usage("--agree needs --continue: a new council has no position to accept yet"));
+            return Err(Error::usage(
+                "--agree needs --continue: a new council has no position to accept yet",
+            ));
         }
-        let question = flags.question.map(words).or(flags.question_file.map(Source::File));
-        let position = flags.position.map(words).or(flags.position_file.map(Source::File));
+        let question = flags
+            .question
+            .map(words)
+            .or(flags.question_file.map(Source::File));
+        let position = flags
+            .position
+            .map(words)
+            .or(flags.position_file.map(Source::File));
         let reads_stdin = question.iter().chain(&position).any(is_stdin);
-        let start = question.map(Start::Question).or(flags.continues.map(Start::Continue));
+        let start = question
+            .map(Start::Question)
+            .or(flags.continues.map(Start::Continue));
         let start = start.ok_or_else(|| Error::usage("give the council a question"))?;
-        let request = Request { start, position, agree, rounds: rounds.into(), selection, reach };
+        let request = Request {
+            start,
+            position,
+            agree,
+            rounds: rounds.into(),
+            selection,
+            reach,
+        };
         delivery.run(workspace, "council", reads_stdin, |observer| {
             Ok(council::hold(workspace, &request, observer)?.into_answer(transcript))
         })

@@ -31,7 +31,13 @@ pub struct Exposure {
 impl Exposure {
     /// Makes the very snapshot that a review would, so the two cannot disagree.
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        let setting = Setting::load(workspace, &Reach { show: self.show, ..Reach::default() })?;
+        let setting = Setting::load(
+            workspace,
+            &Reach {
+                show: self.show,
+                ..Reach::default()
+            },
+        )?;
         setting.project.clone()?;
         let (mut known, scratch) = (KnownValues::default(), Scratch::new()?);
         let inventory = Inventory::take(workspace, &Version::WorkTree, &setting.rules, &mut known)?;
@@ -42,30 +48,62 @@ impl Exposure {
             &Redactor::new(known),
             scratch.path().join("project"),
         )?;
-        let redacted: HashMap<_, _> = snapshot.redacted.iter().map(|(path, Tally(kinds))| (path, kinds)).collect();
+        let redacted: HashMap<_, _> = snapshot
+            .redacted
+            .iter()
+            .map(|(path, Tally(kinds))| (path, kinds))
+            .collect();
         if self.json {
-            let visible =
-                snapshot.files.iter().map(|path| json!({"path": text::path(path), "redacted": redacted.get(path)}));
-            let hidden = snapshot.hidden.iter().map(|(path, why)| json!({"path": text::path(path), "reason": why}));
+            let visible = snapshot
+                .files
+                .iter()
+                .map(|path| json!({"path": text::path(path), "redacted": redacted.get(path)}));
+            let hidden = snapshot
+                .hidden
+                .iter()
+                .map(|(path, why)| json!({"path": text::path(path), "reason": why}));
             return output::print(&format!(
                 "{:#}\n",
                 json!({"visible": Vec::from_iter(visible), "hidden": Vec::from_iter(hidden)})
             ));
         }
         let mut out = String::new();
-        for path in snapshot.files.iter().filter(|path| !redacted.contains_key(path)) {
+        for path in snapshot
+            .files
+            .iter()
+            .filter(|path| !redacted.contains_key(path))
+        {
             let _ = writeln!(out, "{GOOD}visible{GOOD:#}   {}", text::path(path));
         }
         for (path, Tally(kinds)) in &snapshot.redacted {
-            let kinds = Vec::from_iter(kinds.iter().map(|(kind, count)| format!("{kind}: {count}"))).join(", ");
-            let _ = writeln!(out, "{WARN}redacted{WARN:#}  {}  {DIM}({kinds}){DIM:#}", text::path(path));
+            let kinds =
+                Vec::from_iter(kinds.iter().map(|(kind, count)| format!("{kind}: {count}")))
+                    .join(", ");
+            let _ = writeln!(
+                out,
+                "{WARN}redacted{WARN:#}  {}  {DIM}({kinds}){DIM:#}",
+                text::path(path)
+            );
         }
         for (path, why) in &snapshot.hidden {
-            let _ = writeln!(out, "{BAD}hidden{BAD:#}    {}  {DIM}({why}){DIM:#}", text::path(path));
+            let _ = writeln!(
+                out,
+                "{BAD}hidden{BAD:#}    {}  {DIM}({why}){DIM:#}",
+                text::path(path)
+            );
         }
-        out.extend(setting.reach.allow_read.iter().map(|path| format!("{WARN}allowed{WARN:#}   {}\n", shown(path))));
-        let (files, redacted, hidden) =
-            (text::count(snapshot.files.len(), "file"), redacted.len(), snapshot.hidden.len());
+        out.extend(
+            setting
+                .reach
+                .allow_read
+                .iter()
+                .map(|path| format!("{WARN}allowed{WARN:#}   {}\n", shown(path))),
+        );
+        let (files, redacted, hidden) = (
+            text::count(snapshot.files.len(), "file"),
+            redacted.len(),
+            snapshot.hidden.len(),
+        );
         let _ = writeln!(
             out,
             "{BOLD}A reviewer could read {files}, {redacted} of them redacted; {hidden} hidden. Nothing was sent.{BOLD:#}"
@@ -80,7 +118,10 @@ pub fn roles() -> Result<Exit> {
         let _ = match Role::named(&name) {
             Ok(role) => {
                 let origin = role.file.map_or("built in".into(), shown);
-                let gist = text::brief(role.text.split_inclusive(". ").next().unwrap_or_default(), 70);
+                let gist = text::brief(
+                    role.text.split_inclusive(". ").next().unwrap_or_default(),
+                    70,
+                );
                 writeln!(out, "{BOLD}{name:14}{BOLD:#} {gist} {DIM}({origin}){DIM:#}")
             }
             Err(fault) => {
@@ -89,7 +130,11 @@ pub fn roles() -> Result<Exit> {
             }
         };
     }
-    let _ = writeln!(out, "{DIM}Add your own as NAME.md in {}{DIM:#}", shown(Role::folder()));
+    let _ = writeln!(
+        out,
+        "{DIM}Add your own as NAME.md in {}{DIM:#}",
+        shown(Role::folder())
+    );
     output::print(&out).map(|_| exit)
 }
 
@@ -107,10 +152,20 @@ impl Show {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
         let run = History::of(workspace).find(&self.run)?;
         let format = self.format.unwrap_or_else(output::default_format);
-        let rows = receipt::rows(&run).into_iter().filter(|_| matches!(format, Format::Text | Format::Fenced));
-        let receipt = String::from_iter(rows.map(|(label, fact)| format!("{DIM}{label:13}{DIM:#} {fact}\n")));
+        let rows = receipt::rows(&run)
+            .into_iter()
+            .filter(|_| matches!(format, Format::Text | Format::Fenced));
+        let receipt =
+            String::from_iter(rows.map(|(label, fact)| format!("{DIM}{label:13}{DIM:#} {fact}\n")));
         output::print(
-            &(receipt + &report::render(&Outcome { runs: vec![Recorded::stored(run)], ..Outcome::default() }, format)),
+            &(receipt
+                + &report::render(
+                    &Outcome {
+                        runs: vec![Recorded::stored(run)],
+                        ..Outcome::default()
+                    },
+                    format,
+                )),
         )
     }
 }

@@ -48,12 +48,17 @@ pub struct Verify {
 }
 
 fn head(word: &str) -> Result<String, &'static str> {
-    let is_hash = word.trim().len() == 64 && word.trim().bytes().all(|byte| byte.is_ascii_hexdigit());
-    is_hash.then(|| word.trim().to_ascii_lowercase()).ok_or("expected the 64 hex digits that `extrev verify` prints")
+    let is_hash =
+        word.trim().len() == 64 && word.trim().bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_hash
+        .then(|| word.trim().to_ascii_lowercase())
+        .ok_or("expected the 64 hex digits that `extrev verify` prints")
 }
 
 fn reason(words: &str) -> Result<String, &'static str> {
-    Some(text::line(words)).filter(|words| !words.trim().is_empty()).ok_or("say why, for whoever reads the history")
+    Some(text::line(words))
+        .filter(|words| !words.trim().is_empty())
+        .ok_or("say why, for whoever reads the history")
 }
 
 impl Command {
@@ -68,17 +73,34 @@ impl Command {
 impl Verify {
     fn run(self, workspace: &Workspace) -> Result<Exit> {
         let read = |choice| {
-            let setting = Setting::load(workspace, &Reach { show: self.show.clone(), ..Reach::default() })?;
+            let setting = Setting::load(
+                workspace,
+                &Reach {
+                    show: self.show.clone(),
+                    ..Reach::default()
+                },
+            )?;
             setting.project.clone()?;
             Subject::read(setting.reader(), &choice, &mut KnownValues::default())
         };
         let subject = self.subject.choice().map(read).transpose()?;
-        let asked = subject.as_ref().map(|subject| (&subject.note, self.fail_on.unwrap_or(Severity::Blocking)));
-        let Verified { report, mut sign_off } = History::of(workspace).verify(self.head.as_deref(), asked)?;
-        if let Some((sign_off, why)) = sign_off.as_mut().zip(subject.as_ref().and_then(Subject::emptiness)) {
+        let asked = subject
+            .as_ref()
+            .map(|subject| (&subject.note, self.fail_on.unwrap_or(Severity::Blocking)));
+        let Verified {
+            report,
+            mut sign_off,
+        } = History::of(workspace).verify(self.head.as_deref(), asked)?;
+        if let Some((sign_off, why)) = sign_off
+            .as_mut()
+            .zip(subject.as_ref().and_then(Subject::emptiness))
+        {
             sign_off.objections = vec![why];
         }
-        let ok = report.faults.is_empty() && sign_off.iter().all(|sign_off| sign_off.objections.is_empty());
+        let ok = report.faults.is_empty()
+            && sign_off
+                .iter()
+                .all(|sign_off| sign_off.objections.is_empty());
         let mut lines = summary(&report);
         if self.json {
             let mut json = serde_json::to_value(&report).step("encode the result")?;
@@ -101,7 +123,13 @@ impl Verify {
 }
 
 fn summary(report: &Report) -> Vec<String> {
-    let Report { runs, unchained, unvouched, faults, .. } = report;
+    let Report {
+        runs,
+        unchained,
+        unvouched,
+        faults,
+        ..
+    } = report;
     let mut lines = Vec::from_iter(report.head.iter().map(|head| format!("head {head}")));
     let is_damaged = faults.iter().any(|fault| fault.harm == Harm::Damaged);
     if !is_damaged {
@@ -111,51 +139,96 @@ fn summary(report: &Report) -> Vec<String> {
             count(*runs, "run")
         ));
     }
-    let (note, moved) = (format!("{DIM}note:{DIM:#}"), format!("{WARN}moved by git:{WARN:#}"));
+    let (note, moved) = (
+        format!("{DIM}note:{DIM:#}"),
+        format!("{WARN}moved by git:{WARN:#}"),
+    );
     if !report.anchored && report.head.is_some() {
         let way_out = "so the chain was only checked against itself; --head HASH supplies one";
-        lines.push(format!("{note} there is no head on this machine, {way_out}"));
+        lines.push(format!(
+            "{note} there is no head on this machine, {way_out}"
+        ));
     }
     let by_git = |fault: &Fault| match fault.harm {
-        Harm::Foreign => format!("{} came with a commit, and is not vouched for", fault.record),
-        _ => format!("{} is in another commit, not in this checkout", fault.record),
+        Harm::Foreign => format!(
+            "{} came with a commit, and is not vouched for",
+            fault.record
+        ),
+        _ => format!(
+            "{} is in another commit, not in this checkout",
+            fault.record
+        ),
     };
     lines.extend(listed(&note, &report.notes));
-    lines.extend(listed(&moved, &Vec::from_iter(report.moved.iter().map(by_git))));
-    lines.extend(listed(&format!("{WARN}accepted:{WARN:#}"), &report.accepted));
+    lines.extend(listed(
+        &moved,
+        &Vec::from_iter(report.moved.iter().map(by_git)),
+    ));
+    lines.extend(listed(
+        &format!("{WARN}accepted:{WARN:#}"),
+        &report.accepted,
+    ));
     lines.extend(listed(&format!("{BAD}fault:{BAD:#}"), faults));
     lines.push(match faults.len() {
         0 => format!("{GOOD}no faults{GOOD:#}"),
         _ if is_damaged => "run `extrev repair`".into(),
-        n => format!("{}; restore the file, or go on with `extrev repair --accept REASON`", count(n, "fault")),
+        n => format!(
+            "{}; restore the file, or go on with `extrev repair --accept REASON`",
+            count(n, "fault")
+        ),
     });
     lines
 }
 
 fn listed(label: &str, items: &[impl std::fmt::Display]) -> Vec<String> {
     let more = items.len().saturating_sub(MAX_LISTED);
-    let more = (more > 0).then(|| format!("{label} and {more} more; `extrev verify --json` lists all"));
-    items.iter().take(MAX_LISTED).map(|item| format!("{label} {item}")).chain(more).collect()
+    let more =
+        (more > 0).then(|| format!("{label} and {more} more; `extrev verify --json` lists all"));
+    items
+        .iter()
+        .take(MAX_LISTED)
+        .map(|item| format!("{label} {item}"))
+        .chain(more)
+        .collect()
 }
 
 fn repair(history: History, accept: Option<&str>) -> Result<Exit> {
     let repair = history.repair()?;
-    repair.warnings.iter().for_each(|warning| output::warn(warning));
+    repair
+        .warnings
+        .iter()
+        .for_each(|warning| output::warn(warning));
     let mut lines = Vec::from_iter(repair.recovered.iter().map(|(damage, runs, original)| {
-        format!("{damage}; recovered {}, and kept the original as {}", count(*runs, "run"), shown(original))
+        format!(
+            "{damage}; recovered {}, and kept the original as {}",
+            count(*runs, "run"),
+            shown(original)
+        )
     }));
     lines.extend(repair.taken_in.iter().map(|(run_id, is_own)| {
-        format!("took in run {run_id}{}", if *is_own { "" } else { ", which your extrev is not known to have written" })
+        format!(
+            "took in run {run_id}{}",
+            if *is_own {
+                ""
+            } else {
+                ", which your extrev is not known to have written"
+            }
+        )
     }));
     let mut report = history.verify(None, None)?.report;
     if let Some(reason) = accept {
         // A record that git moved away stops `verify --spec`, so it can be accepted too.
-        let away = report.moved.into_iter().filter(|fault| fault.harm == Harm::Removed);
+        let away = report
+            .moved
+            .into_iter()
+            .filter(|fault| fault.harm == Harm::Removed);
         let faults = Vec::from_iter(report.faults.into_iter().chain(away));
         if faults.is_empty() && lines.is_empty() {
             return Err(Error::no("there is no fault to accept"));
         } else if !faults.is_empty() {
-            history.accept(&faults, reason)?.inspect(|warning| output::warn(warning));
+            history
+                .accept(&faults, reason)?
+                .inspect(|warning| output::warn(warning));
         }
         report = history.verify(None, None)?.report;
     } else if lines.is_empty() {

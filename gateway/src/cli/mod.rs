@@ -32,7 +32,8 @@ struct Cli {
     command: Command,
 }
 
-const EXIT_CODES: &str = "Exit codes: 0 done, 1 the answer is no, 2 wrong usage or input, 3 no review took place.";
+const EXIT_CODES: &str =
+    "Exit codes: 0 done, 1 the answer is no, 2 wrong usage or input, 3 no review took place.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -82,7 +83,9 @@ pub fn main() -> ExitCode {
     };
     // File work gains nothing from more threads than this, and each costs start-up time.
     let threads = std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8));
-    let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
+    let _ = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build_global();
     let exit = dispatch(cli).unwrap_or_else(|fault| {
         let _ = writeln!(anstream::stderr(), "{BAD}error:{BAD:#} {fault}");
         fault.exit
@@ -93,7 +96,8 @@ pub fn main() -> ExitCode {
 /// A coding agent takes exit code 2 from its hook as an order to go on working.
 fn code(exit: Exit) -> ExitCode {
     let named = || Cli::command().ignore_errors(true).try_get_matches();
-    let in_hook = exit == Exit::Usage && named().is_ok_and(|named| named.subcommand_name() == Some("hook"));
+    let in_hook =
+        exit == Exit::Usage && named().is_ok_and(|named| named.subcommand_name() == Some("hook"));
     ExitCode::from(if in_hook { Exit::No } else { exit } as u8)
 }
 
@@ -101,7 +105,10 @@ fn dispatch(Cli { config, command }: Cli) -> Result<Exit> {
     let note_unused = |workspace: &Workspace| {
         if let Some(unused) = workspace.unused_history() {
             let advice = "name it in CORRECTLESS_HISTORY to use it, or remove it";
-            output::warn(&format!("{} is a second history, and is not used; {advice}", crate::error::shown(unused)));
+            output::warn(&format!(
+                "{} is a second history, and is not used; {advice}",
+                crate::error::shown(unused)
+            ));
         }
     };
     let workspace = || Workspace::find(config.as_deref()).inspect(note_unused);
@@ -127,6 +134,8 @@ fn dispatch(Cli { config, command }: Cli) -> Result<Exit> {
             clap_complete::generate(shell, &mut Cli::command(), "extrev", &mut script);
             output::print(&String::from_utf8_lossy(&script))
         }
-        Command::Man => output::print(&manual::page(Cli::command()).step("render the manual page")?),
+        Command::Man => {
+            output::print(&manual::page(Cli::command()).step("render the manual page")?)
+        }
     }
 }

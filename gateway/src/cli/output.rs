@@ -7,14 +7,23 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 
 /// Text for a person on a terminal, and the fenced form for whatever reads a pipe.
 pub fn default_format() -> Format {
-    if io::stdout().is_terminal() { Format::Text } else { Format::Fenced }
+    if io::stdout().is_terminal() {
+        Format::Text
+    } else {
+        Format::Fenced
+    }
 }
 
 /// Colours are dropped where they are not wanted.
 pub fn write(text: &str) -> io::Result<()> {
     // Stripping costs a pass over the text and a write for each stretch of it.
-    if !text.contains('\x1b') || anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never {
-        return io::stdout().lock().write_all(text.as_bytes()).and_then(|()| io::stdout().flush());
+    if !text.contains('\x1b')
+        || anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+    {
+        return io::stdout()
+            .lock()
+            .write_all(text.as_bytes())
+            .and_then(|()| io::stdout().flush());
     }
     write(&anstream::adapter::strip_str(text).to_string())
 }

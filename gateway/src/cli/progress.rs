@@ -50,7 +50,11 @@ impl Delivery {
         if self.format == Some(Format::Json) {
             return print_json(&job);
         }
-        let _ = writeln!(io::stderr(), "started; for the result, run `extrev jobs wait {}`", job.id);
+        let _ = writeln!(
+            io::stderr(),
+            "started; for the result, run `extrev jobs wait {}`",
+            job.id
+        );
         output::print(&format!("{}\n", job.id))
     }
 }
@@ -63,8 +67,11 @@ pub fn print_json(value: &impl Serialize) -> Result<Exit> {
 fn foreground(format: Format, work: impl FnOnce(&dyn Observer) -> Result<Answer>) -> Result<Exit> {
     let answer = work(&Progress::new(format))?;
     if let Err(fault) = output::write(&(answer.render)(format)) {
-        let runs = Vec::from_iter(answer.runs.iter().map(|recorded| recorded.whereabouts())).join("; ");
-        return Err(Error::usage(format!("cannot write the result ({fault}); {runs}")));
+        let runs =
+            Vec::from_iter(answer.runs.iter().map(|recorded| recorded.whereabouts())).join("; ");
+        return Err(Error::usage(format!(
+            "cannot write the result ({fault}); {runs}"
+        )));
     }
     Ok(answer.exit)
 }
@@ -76,7 +83,10 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(format: Format) -> Self {
-        Self { format, spinner: OnceLock::new() }
+        Self {
+            format,
+            spinner: OnceLock::new(),
+        }
     }
 }
 
@@ -90,8 +100,11 @@ impl Observer for Progress {
         if io::stderr().is_terminal() {
             let style = ProgressStyle::with_template("{spinner} {elapsed} {wide_msg:.dim}")
                 .unwrap_or_else(|_| ProgressStyle::default_spinner());
-            let spinner =
-                self.spinner.get_or_init(|| ProgressBar::new_spinner().with_style(style).with_message("thinking"));
+            let spinner = self.spinner.get_or_init(|| {
+                ProgressBar::new_spinner()
+                    .with_style(style)
+                    .with_message("thinking")
+            });
             spinner.enable_steady_tick(Duration::from_millis(120));
         }
     }
@@ -106,12 +119,16 @@ impl Observer for Progress {
     }
 
     fn activity(&self, member: &str, activity: &str) {
-        self.spinner.get().inspect(|spinner| spinner.set_message(format!("{member}: {activity}")));
+        self.spinner
+            .get()
+            .inspect(|spinner| spinner.set_message(format!("{member}: {activity}")));
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.spinner.get().inspect(|spinner| spinner.finish_and_clear());
+        self.spinner
+            .get()
+            .inspect(|spinner| spinner.finish_and_clear());
     }
 }

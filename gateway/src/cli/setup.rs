@@ -51,19 +51,29 @@ impl Command {
             }
             Self::Doctor { json, .. } => {
                 let diagnosis = doctor::run(workspace)?;
-                output::print(&if json { json_line(&diagnosis)? } else { diagnosis.to_text() })?;
+                output::print(&if json {
+                    json_line(&diagnosis)?
+                } else {
+                    diagnosis.to_text()
+                })?;
                 Ok(if diagnosis.ok { Exit::Done } else { Exit::No })
             }
             Self::Init(init) => output::print(&init.run(workspace)?),
             // Exit code 2 would block the agent, and 1 lets it stop.
-            Self::Hook(Hook::Stop(stop)) => stop.run(workspace).and_then(answer_host).map_err(Error::no),
+            Self::Hook(Hook::Stop(stop)) => {
+                stop.run(workspace).and_then(answer_host).map_err(Error::no)
+            }
             Self::Scripted(targets) => output::print(&scripted::review(&targets)),
         }
     }
 }
 
 fn answer_host(reply: Reply) -> Result<Exit> {
-    if reply == Reply::default() { Ok(Exit::Done) } else { output::print(&json_line(&reply)?) }
+    if reply == Reply::default() {
+        Ok(Exit::Done)
+    } else {
+        output::print(&json_line(&reply)?)
+    }
 }
 
 fn json_line(value: &impl serde::Serialize) -> Result<String> {

@@ -71,17 +71,26 @@ pub struct Minutes {
 
 /// An `Err` is wrong usage or input.
 pub fn hold(workspace: &Workspace, request: &Request, observer: &dyn Observer) -> Result<Minutes> {
-    let (setting, history) = (Setting::load(workspace, &request.reach)?, History::of(workspace));
+    let (setting, history) = (
+        Setting::load(workspace, &request.reach)?,
+        History::of(workspace),
+    );
     let mut selection = request.selection.clone();
     let (mut minutes, question) = match &request.start {
-        Start::Question(question) => (Minutes::new(random::hex::<6>(), Vec::new()), question.clone()),
+        Start::Question(question) => (
+            Minutes::new(random::hex::<6>(), Vec::new()),
+            question.clone(),
+        ),
         Start::Continue(id) => reopen(history, id, request.rounds, &mut selection)?,
     };
     let mut known = KnownValues::default();
     let mut subject = Subject::read(setting.reader(), &Choice::Question(question), &mut known)?;
     (subject.note.key, subject.slug) = (key(&minutes.id), "council".into());
-    let position =
-        request.position.as_ref().map(|source| Document::read(setting.reader(), source, "position")).transpose()?;
+    let position = request
+        .position
+        .as_ref()
+        .map(|source| Document::read(setting.reader(), source, "position"))
+        .transpose()?;
     let members = Member::choose(&setting, &selection, Kind::Council)?;
     if members.len() < 2 && position.is_none() && members[0].invocation.is_ok() {
         return Err(Error::usage(
@@ -92,39 +101,77 @@ pub fn hold(workspace: &Workspace, request: &Request, observer: &dyn Observer) -
     observer.accepted();
 
     let panel = members.iter().map(Member::name).collect();
-    let blank = Run { kind: Kind::Council, group: minutes.id.clone(), panel, ..subject.blank_run() };
+    let blank = Run {
+        kind: Kind::Council,
+        group: minutes.id.clone(),
+        panel,
+        ..subject.blank_run()
+    };
     // Every sign-in is checked before anything is sent.
     let seats: Vec<_> = members
         .iter()
-        .map(|member| member.seat(&setting).and_then(|seat| seat.check_account().map(|()| seat)))
+        .map(|member| {
+            member
+                .seat(&setting)
+                .and_then(|seat| seat.check_account().map(|()| seat))
+        })
         .collect();
-    seats.iter().flatten().for_each(|seat| seat.login.teach(&mut known));
-    let mut faults: Vec<_> =
-        members.iter().zip(&seats).filter_map(|(member, seat)| Some((member, seat.clone().err()?))).collect();
-    let stage = faults.is_empty().then(|| Stage::prepare(&setting, subject, known)).transpose();
-    let stage = stage.inspect_err(|fault| faults.push((&members[0], fault.clone().or_cause(Cause::Snapshot))));
+    seats
+        .iter()
+        .flatten()
+        .for_each(|seat| seat.login.teach(&mut known));
+    let mut faults: Vec<_> = members
+        .iter()
+        .zip(&seats)
+        .filter_map(|(member, seat)| Some((member, seat.clone().err()?)))
+        .collect();
+    let stage = faults
+        .is_empty()
+        .then(|| Stage::prepare(&setting, subject, known))
+        .transpose();
+    let stage = stage
+        .inspect_err(|fault| faults.push((&members[0], fault.clone().or_cause(Cause::Snapshot))));
     let Ok(Some(stage)) = stage else {
-        let failed =
-            faults.iter().map(|(member, fault)| history.record(NewRun::failed(member.describe(blank.clone()), fault)));
+        let failed = faults.iter().map(|(member, fault)| {
+            history.record(NewRun::failed(member.describe(blank.clone()), fault))
+        });
         minutes.messages.extend(failed);
         return Ok(minutes);
     };
     let mut seats: Vec<_> = seats.into_iter().flatten().collect();
-    for opening in
-        minutes.messages.iter().map(Recorded::run).filter(|run| run.step == OPENING && !run.reported_by_caller)
+    for opening in minutes
+        .messages
+        .iter()
+        .map(Recorded::run)
+        .filter(|run| run.step == OPENING && !run.reported_by_caller)
     {
-        let seat = seats.iter_mut().filter(|seat| seat.member.name() == opening.member());
+        let seat = seats
+            .iter_mut()
+            .filter(|seat| seat.member.name() == opening.member());
         seat.for_each(|seat| seat.prefer(opening.chosen_model(), opening.effort));
     }
-    minutes.notes.extend(stage.tune(seats.iter_mut(), selection.quality));
-    observer.sending(&stage.announcement(&Vec::from_iter(&seats), &question_for(OPENING, &[], None)));
+    minutes
+        .notes
+        .extend(stage.tune(seats.iter_mut(), selection.quality));
+    observer
+        .sending(&stage.announcement(&Vec::from_iter(&seats), &question_for(OPENING, &[], None)));
 
-    let mut sitting = Sitting { stage: &stage, history, blank, wait: !selection.no_wait, observer, minutes };
+    let mut sitting = Sitting {
+        stage: &stage,
+        history,
+        blank,
+        wait: !selection.no_wait,
+        observer,
+        minutes,
+    };
     let verdict = match position {
         Some(position) => sitting.with_caller(&seats, &position.text, request),
         None => sitting.debate(&seats, request.rounds),
     };
-    Ok(Minutes { verdict: verdict.unwrap_or(Verdict::Failed), ..sitting.minutes })
+    Ok(Minutes {
+        verdict: verdict.unwrap_or(Verdict::Failed),
+        ..sitting.minutes
+    })
 }
 
 fn key(id: &str) -> String {
@@ -132,35 +179,76 @@ fn key(id: &str) -> String {
 }
 
 /// Only messages that this user's extrev recorded, and that are unchanged, are taken up again.
-fn reopen(history: History, id: &str, rounds: usize, selection: &mut Selection) -> Result<(Minutes, Source)> {
+fn reopen(
+    history: History,
+    id: &str,
+    rounds: usize,
+    selection: &mut Selection,
+) -> Result<(Minutes, Source)> {
     let trusted = history.trusted(&key(id), None)?;
-    let completed: Vec<_> = trusted.runs.iter().filter(|run| run.status == Status::Completed).collect();
+    let completed: Vec<_> = trusted
+        .runs
+        .iter()
+        .filter(|run| run.status == Status::Completed)
+        .collect();
     // A message of the caller's that no member answered is replaced by the next.
     let unanswered = |at: usize, run: &Run| {
         run.reported_by_caller
             && round(run).is_some()
-            && completed.get(at + 1).is_none_or(|next| next.reported_by_caller)
+            && completed
+                .get(at + 1)
+                .is_none_or(|next| next.reported_by_caller)
     };
-    let runs = completed.iter().enumerate().filter(|(at, run)| !unanswered(*at, run));
+    let runs = completed
+        .iter()
+        .enumerate()
+        .filter(|(at, run)| !unanswered(*at, run));
     let runs: Vec<Run> = runs.map(|(_, &run)| run.clone()).collect();
-    let refuse = |why: &str| Err(Error::usage(format!("council {} {why}", text::brief(id, 40))));
-    let Some(question) = runs.first().filter(|run| run.step == QUESTION && trusted.altered.is_empty()) else {
+    let refuse = |why: &str| {
+        Err(Error::usage(format!(
+            "council {} {why}",
+            text::brief(id, 40)
+        )))
+    };
+    let Some(question) = runs
+        .first()
+        .filter(|run| run.step == QUESTION && trusted.altered.is_empty())
+    else {
         return refuse("is not in this project's history, or its records were changed");
     };
     let opening = |member: &String| {
-        runs.iter().find(|run| run.step == OPENING && !run.reported_by_caller && run.member() == *member)
+        runs.iter()
+            .find(|run| run.step == OPENING && !run.reported_by_caller && run.member() == *member)
     };
-    let joined = runs.iter().any(|run| run.step == OPENING && run.reported_by_caller);
-    let Some(openings) = question.panel.iter().map(opening).collect::<Option<Vec<_>>>().filter(|_| joined) else {
-        return refuse("is not one that you joined, or it failed at its start; begin another with --position");
+    let joined = runs
+        .iter()
+        .any(|run| run.step == OPENING && run.reported_by_caller);
+    let Some(openings) = question
+        .panel
+        .iter()
+        .map(opening)
+        .collect::<Option<Vec<_>>>()
+        .filter(|_| joined)
+    else {
+        return refuse(
+            "is not one that you joined, or it failed at its start; begin another with --position",
+        );
     };
     let question = Source::Text(question.prose.answer.clone());
     let reviewers = Vec::from_iter(openings.iter().map(|run| run.reviewer()));
-    if !selection.with.is_empty() && !reviewers.iter().all(|reviewer| selection.with.contains(reviewer)) {
+    if !selection.with.is_empty()
+        && !reviewers
+            .iter()
+            .all(|reviewer| selection.with.contains(reviewer))
+    {
         return refuse("has a member that --with does not name");
     }
     selection.with = reviewers;
-    selection.roles = openings.iter().map(|run| run.role.clone()).filter(|role| !role.is_empty()).collect();
+    selection.roles = openings
+        .iter()
+        .map(|run| run.role.clone())
+        .filter(|role| !role.is_empty())
+        .collect();
     let held = runs.iter().filter_map(round).max();
     let minutes = Minutes {
         rounds: held.unwrap_or(0),
@@ -179,7 +267,11 @@ fn round(message: &Run) -> Option<usize> {
 
 impl Minutes {
     pub fn into_answer(self, transcript: bool) -> Answer {
-        let exit = if self.verdict == Verdict::Failed { Exit::NoReview } else { Exit::Done };
+        let exit = if self.verdict == Verdict::Failed {
+            Exit::NoReview
+        } else {
+            Exit::Done
+        };
         Answer {
             exit,
             runs: self.messages.clone(),
@@ -189,6 +281,13 @@ impl Minutes {
     }
 
     fn new(id: String, messages: Vec<Recorded>) -> Self {
-        Self { id, verdict: Verdict::Failed, rounds: 0, result_from: messages.len(), messages, notes: Vec::new() }
+        Self {
+            id,
+            verdict: Verdict::Failed,
+            rounds: 0,
+            result_from: messages.len(),
+            messages,
+            notes: Vec::new(),
+        }
     }
 }

@@ -37,17 +37,30 @@ impl Sitting<'_> {
             self.start_result();
         }
         self.speak(FINAL, &seats[..1])?;
-        Some(if self.speak(CHECK, &seats[1..])? && agreed { Verdict::Agreed } else { Verdict::Disagreed })
+        Some(if self.speak(CHECK, &seats[1..])? && agreed {
+            Verdict::Agreed
+        } else {
+            Verdict::Disagreed
+        })
     }
 
-    pub fn with_caller(&mut self, seats: &[Seat], position: &str, request: &Request) -> Option<Verdict> {
+    pub fn with_caller(
+        &mut self,
+        seats: &[Seat],
+        position: &str,
+        request: &Request,
+    ) -> Option<Verdict> {
         if self.minutes.messages.is_empty() {
             self.note(QUESTION, self.stage.text(), false)?;
             self.note(OPENING, position, false)?;
             self.start_result();
             return self.speak(OPENING, seats).map(|_| Verdict::Open);
         }
-        self.note(&format!("round {}", self.minutes.rounds + 1), position, request.agree)?;
+        self.note(
+            &format!("round {}", self.minutes.rounds + 1),
+            position,
+            request.agree,
+        )?;
         self.start_result();
         Some(match self.round(seats)? && request.agree {
             true => Verdict::Agreed,
@@ -60,7 +73,9 @@ impl Sitting<'_> {
     fn round(&mut self, seats: &[Seat]) -> Option<bool> {
         self.minutes.rounds += 1;
         let step = format!("round {}", self.minutes.rounds);
-        seats.chunks(1).try_fold(true, |agreed, seat| Some(self.speak(&step, seat)? && agreed))
+        seats.chunks(1).try_fold(true, |agreed, seat| {
+            Some(self.speak(&step, seat)? && agreed)
+        })
     }
 
     /// Asks these members at once. Returns whether they all agree.
@@ -76,23 +91,35 @@ impl Sitting<'_> {
                 self.observer,
             ))
         });
-        let verdict =
-            said.iter().all(Recorded::succeeded).then(|| said.iter().all(|said| said.run().prose.agree == Some(true)));
+        let verdict = said
+            .iter()
+            .all(Recorded::succeeded)
+            .then(|| said.iter().all(|said| said.run().prose.agree == Some(true)));
         self.minutes.messages.extend(said);
         verdict
     }
 
     /// Records the caller's own words. They pass the gate too, since a member will read them.
     fn note(&mut self, step: &str, words: &str, agree: bool) -> Option<()> {
-        let run = Run { reported_by_caller: true, ..self.run(step) };
-        let recorded = self.history.record(self.stage.gate_words(run, &json!({"answer": words, "agree": agree})));
+        let run = Run {
+            reported_by_caller: true,
+            ..self.run(step)
+        };
+        let recorded = self.history.record(
+            self.stage
+                .gate_words(run, &json!({"answer": words, "agree": agree})),
+        );
         let succeeded = recorded.succeeded();
         self.minutes.messages.push(recorded);
         succeeded.then_some(())
     }
 
     fn run(&self, step: &str) -> Run {
-        Run { step: step.into(), timestamp: history::timestamp(), ..self.blank.clone() }
+        Run {
+            step: step.into(),
+            timestamp: history::timestamp(),
+            ..self.blank.clone()
+        }
     }
 
     fn start_result(&mut self) {
@@ -109,14 +136,39 @@ pub fn question_for(step: &str, messages: &[Recorded], seat: Option<&Seat>) -> Q
         _ => include_str!("../../prompts/council/round.md"),
     };
     let me = seat.map(|seat| seat.member.name());
-    let shown = messages.iter().map(Recorded::run).filter(|run| step != OPENING && run.step != QUESTION);
+    let shown = messages
+        .iter()
+        .map(Recorded::run)
+        .filter(|run| step != OPENING && run.step != QUESTION);
     let input = |run: &Run| {
-        let who = if !run.reported_by_caller && Some(run.member()) == me { "you".into() } else { run.speaker() };
-        let stance =
-            if run.step == OPENING { String::new() } else { format!("agree: {}\n", run.prose.agree == Some(true)) };
-        let sections = run.prose.sections().into_iter().map(|(label, text)| format!("{label}:\n{text}\n"));
-        Document { name: format!("{}, by {who}", run.step), text: stance + &String::from_iter(sections) }
+        let who = if !run.reported_by_caller && Some(run.member()) == me {
+            "you".into()
+        } else {
+            run.speaker()
+        };
+        let stance = if run.step == OPENING {
+            String::new()
+        } else {
+            format!("agree: {}\n", run.prose.agree == Some(true))
+        };
+        let sections = run
+            .prose
+            .sections()
+            .into_iter()
+            .map(|(label, text)| format!("{label}:\n{text}\n"));
+        Document {
+            name: format!("{}, by {who}", run.step),
+            text: stance + &String::from_iter(sections),
+        }
     };
-    let instructions = format!("{}\n{turn}", include_str!("../../prompts/council/member.md"));
-    Question { kind: Kind::Council, instructions, inputs: shown.map(input).collect(), rated: false }
+    let instructions = format!(
+        "{}\n{turn}",
+        include_str!("../../prompts/council/member.md")
+    );
+    Question {
+        kind: Kind::Council,
+        instructions,
+        inputs: shown.map(input).collect(),
+        rated: false,
+    }
 }

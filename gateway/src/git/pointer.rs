@@ -31,12 +31,20 @@ pub fn is_linked(tree: &Path) -> bool {
 /// The checkout that a linked worktree was made from.
 pub fn main_checkout(tree: &Path) -> Option<PathBuf> {
     let own = named_folder(tree)?;
-    own.parent().filter(|worktrees| worktrees.ends_with(".git/worktrees"))?.ancestors().nth(2).map(Into::into)
+    own.parent()
+        .filter(|worktrees| worktrees.ends_with(".git/worktrees"))?
+        .ancestors()
+        .nth(2)
+        .map(Into::into)
 }
 
 fn is_own(tree: &Path) -> Option<bool> {
     let (tree, entry) = (tree.canonicalize().ok()?, tree.join(".git"));
-    let own = if entry.is_dir() { entry.canonicalize().ok()? } else { named_folder(&tree)? };
+    let own = if entry.is_dir() {
+        entry.canonicalize().ok()?
+    } else {
+        named_folder(&tree)?
+    };
     if own.join("commondir").symlink_metadata().is_ok() {
         // A linked worktree. Only a folder that the shared repository itself holds can vouch for it.
         let common = resolve(&own, &read(&own.join("commondir"))?)?;
@@ -46,13 +54,21 @@ fn is_own(tree: &Path) -> Option<bool> {
         );
     }
     let names_the_tree = |config: Vec<u8>| {
-        String::from_utf8_lossy(&config).lines().filter_map(|line| line.split_once('=')).any(|(key, value)| {
-            key.trim() == "worktree" && resolve(&own, value.trim().trim_matches('"').as_bytes()).as_ref() == Some(&tree)
-        })
+        String::from_utf8_lossy(&config)
+            .lines()
+            .filter_map(|line| line.split_once('='))
+            .any(|(key, value)| {
+                key.trim() == "worktree"
+                    && resolve(&own, value.trim().trim_matches('"').as_bytes()).as_ref()
+                        == Some(&tree)
+            })
     };
     Some(
         own.starts_with(&tree)
-            || ["config", "config.worktree"].iter().filter_map(|name| read(&own.join(name))).any(names_the_tree),
+            || ["config", "config.worktree"]
+                .iter()
+                .filter_map(|name| read(&own.join(name)))
+                .any(names_the_tree),
     )
 }
 

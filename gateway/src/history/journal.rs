@@ -21,9 +21,17 @@ pub struct Journal {
 
 impl Journal {
     pub(crate) fn of(history: &Path) -> Self {
-        let folder = history.parent().and_then(|folder| folder.canonicalize().ok());
-        let real = folder.zip(history.file_name()).map_or(history.into(), |(folder, name)| folder.join(name));
-        Self { path: user::state_folder().join("chains").join(&hash::of(real.as_os_str().as_bytes())[..32]) }
+        let folder = history
+            .parent()
+            .and_then(|folder| folder.canonicalize().ok());
+        let real = folder
+            .zip(history.file_name())
+            .map_or(history.into(), |(folder, name)| folder.join(name));
+        Self {
+            path: user::state_folder()
+                .join("chains")
+                .join(&hash::of(real.as_os_str().as_bytes())[..32]),
+        }
     }
 
     /// Empty if this user has written nothing there.
@@ -33,11 +41,18 @@ impl Journal {
 
     /// For `verify`, to which a journal that cannot be read must not look like none.
     pub(super) fn try_read(&self) -> Result<String> {
-        let bytes = match files::open_regular(&self.path).and_then(|file| files::read_up_to(&file, super::MAX_BYTES)) {
-            Err(fault) if matches!(fault.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Vec::new(),
+        let bytes = match files::open_regular(&self.path)
+            .and_then(|file| files::read_up_to(&file, super::MAX_BYTES))
+        {
+            Err(fault)
+                if matches!(fault.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                Vec::new()
+            }
             read => read.at("read", &self.path)?,
         };
-        Ok(String::from_utf8(bytes).unwrap_or_else(|cut| String::from_utf8_lossy(cut.as_bytes()).into_owned()))
+        Ok(String::from_utf8(bytes)
+            .unwrap_or_else(|cut| String::from_utf8_lossy(cut.as_bytes()).into_owned()))
     }
 
     /// The last link that reached the history, whose chain is given.
@@ -47,7 +62,10 @@ impl Journal {
         let head = |text| chain::journal::Journal::parse(text).head(is_there);
         // It is nearly always in the last lines.
         let tail = &text[text.floor_char_boundary(text.len().saturating_sub(TAIL_BYTES))..];
-        head(&tail[tail.find('\n').unwrap_or(tail.len())..]).or_else(|| head(&text)).unwrap_or(chain::NONE).into()
+        head(&tail[tail.find('\n').unwrap_or(tail.len())..])
+            .or_else(|| head(&text))
+            .unwrap_or(chain::NONE)
+            .into()
     }
 
     pub(super) fn append(&self, lines: &str) -> Result<()> {
@@ -57,13 +75,20 @@ impl Journal {
     pub(super) fn append_durably(&self, lines: &str) -> Result<()> {
         let file = self.write(lines)?;
         file.sync_data().at("sync", &self.path)?;
-        let is_new = file.metadata().is_ok_and(|found| found.len() == lines.len() as u64);
-        if is_new { files::sync_folder_of(&self.path) } else { Ok(()) }
+        let is_new = file
+            .metadata()
+            .is_ok_and(|found| found.len() == lines.len() as u64);
+        if is_new {
+            files::sync_folder_of(&self.path)
+        } else {
+            Ok(())
+        }
     }
 
     fn write(&self, lines: &str) -> Result<File> {
         files::create_private_folder(self.path.parent().unwrap_or(&self.path))?;
         let file = File::options().append(true).create(true).open(&self.path);
-        file.and_then(|mut file| file.write_all(lines.as_bytes()).map(|()| file)).at("write", &self.path)
+        file.and_then(|mut file| file.write_all(lines.as_bytes()).map(|()| file))
+            .at("write", &self.path)
     }
 }

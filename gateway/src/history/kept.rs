@@ -27,50 +27,87 @@ impl History<'_> {
         })?;
         // Without this line it is still kept, and only not vouched for.
         let line = chain::journal::keeping(&StoredRun::read(&text).digest);
-        let _ = self.journal().and_then(|journal| journal.append_durably(&line));
+        let _ = self
+            .journal()
+            .and_then(|journal| journal.append_durably(&line));
         Some(kept)
     }
 
     pub(super) fn kept_files(&self) -> Vec<PathBuf> {
-        let entries = self.kept_folders(false).flat_map(fs::read_dir).flatten().flatten();
+        let entries = self
+            .kept_folders(false)
+            .flat_map(fs::read_dir)
+            .flatten()
+            .flatten();
         let is_kept = |name: &str| name.starts_with(KEPT_PREFIX) && name.ends_with(".json");
-        entries.filter(|entry| entry.file_name().to_str().is_some_and(is_kept)).map(|entry| entry.path()).collect()
+        entries
+            .filter(|entry| entry.file_name().to_str().is_some_and(is_kept))
+            .map(|entry| entry.path())
+            .collect()
     }
 
     /// Outside the project each history has a folder of its own, so that none takes in another's results.
     fn kept_folders(&self, create: bool) -> impl Iterator<Item = PathBuf> {
         let workspace = self.workspace;
-        let artifacts = workspace.artifacts_folder().ok().filter(|f| !create || workspace.create_folder(f).is_ok());
-        let name = self.journal().ok().and_then(|journal| journal.path.file_name().map(PathBuf::from));
+        let artifacts = workspace
+            .artifacts_folder()
+            .ok()
+            .filter(|f| !create || workspace.create_folder(f).is_ok());
+        let name = self
+            .journal()
+            .ok()
+            .and_then(|journal| journal.path.file_name().map(PathBuf::from));
         let in_temp = std::iter::once_with(move || {
-            let folder = env::temp_dir().join(format!("extrev-unrecorded-{}", nix::unistd::geteuid()));
-            (create || folder.exists()).then(|| scratch::own_folder(folder).ok()).flatten()
+            let folder =
+                env::temp_dir().join(format!("extrev-unrecorded-{}", nix::unistd::geteuid()));
+            (create || folder.exists())
+                .then(|| scratch::own_folder(folder).ok())
+                .flatten()
         });
-        let outside = [user::state_folder().join("unrecorded")].into_iter().chain(in_temp.flatten());
-        let outside = outside.map(move |folder| folder.join(name.as_deref().unwrap_or("unknown".as_ref())));
+        let outside = [user::state_folder().join("unrecorded")]
+            .into_iter()
+            .chain(in_temp.flatten());
+        let outside =
+            outside.map(move |folder| folder.join(name.as_deref().unwrap_or("unknown".as_ref())));
         artifacts.map(Path::to_owned).into_iter().chain(outside)
     }
 }
 
 impl Kept {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = files::open_regular(path).and_then(|file| files::read_up_to(&file, MAX_BYTES)).at("read", path)?;
+        let bytes = files::open_regular(path)
+            .and_then(|file| files::read_up_to(&file, MAX_BYTES))
+            .at("read", path)?;
         // serde's message can quote the file.
-        let run = serde_json::from_slice(&bytes).ok().filter(|run: &Run| !run.run_id.is_empty());
-        let mut run = run.ok_or_else(|| Error::usage(format!("{} is not a run that extrev kept", shown(path))))?;
+        let run = serde_json::from_slice(&bytes)
+            .ok()
+            .filter(|run: &Run| !run.run_id.is_empty());
+        let mut run = run.ok_or_else(|| {
+            Error::usage(format!("{} is not a run that extrev kept", shown(path)))
+        })?;
         // A digest does not cover these, and a run has none when it is kept.
         for finding in &mut run.findings {
             (finding.disposition, finding.disposition_reason) = Default::default();
         }
-        Ok(Self { digest: StoredRun::read(&serde_json::to_string(&run).step("encode the run")?).digest, run })
+        Ok(Self {
+            digest: StoredRun::read(&serde_json::to_string(&run).step("encode the run")?).digest,
+            run,
+        })
     }
 
     pub fn add_to(self, edit: &mut Edit, is_own: bool) -> Result<()> {
         if is_own {
             return edit.add(&self.run);
         }
-        edit.runs.push((None, to_raw_value(&self.run).step("encode the run")?));
-        edit.events.push((Event::Adopted { run_id: self.run.run_id, digest: self.digest }, None));
+        edit.runs
+            .push((None, to_raw_value(&self.run).step("encode the run")?));
+        edit.events.push((
+            Event::Adopted {
+                run_id: self.run.run_id,
+                digest: self.digest,
+            },
+            None,
+        ));
         Ok(())
     }
 }

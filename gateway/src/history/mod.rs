@@ -47,8 +47,16 @@ struct Edit {
 impl Edit {
     fn add(&mut self, run: &Run) -> Result<()> {
         let raw = to_raw_value(run).step("encode the run")?;
-        let subject = run.subject.as_ref().map(|subject| subject.key.clone()).unwrap_or_default();
-        let event = Event::Run { run_id: run.run_id.clone(), subject, digest: StoredRun::read(raw.get()).digest };
+        let subject = run
+            .subject
+            .as_ref()
+            .map(|subject| subject.key.clone())
+            .unwrap_or_default();
+        let event = Event::Run {
+            run_id: run.run_id.clone(),
+            subject,
+            digest: StoredRun::read(raw.get()).digest,
+        };
         self.runs.push((None, raw));
         self.events.push((event, run.subject.clone()));
         Ok(())
@@ -65,10 +73,16 @@ impl<'a> History<'a> {
         files::read_large(self.workspace.history_file()?, MAX_BYTES)
     }
 
-    pub fn parse<'b, R: Deserialize<'b>>(&self, bytes: Option<&'b [u8]>) -> Result<Document<'b, R>> {
+    pub fn parse<'b, R: Deserialize<'b>>(
+        &self,
+        bytes: Option<&'b [u8]>,
+    ) -> Result<Document<'b, R>> {
         let path = shown(self.workspace.history_file()?);
-        let damaged =
-            |why: Damaged| Error::usage(format!("the history {path} is damaged ({why}); run `extrev repair`"));
+        let damaged = |why: Damaged| {
+            Error::usage(format!(
+                "the history {path} is damaged ({why}); run `extrev repair`"
+            ))
+        };
         Document::parse(bytes).map_err(damaged)
     }
 
@@ -79,22 +93,40 @@ impl<'a> History<'a> {
     /// The run with this id, as stored. Its text is untrusted: anyone can commit a history.
     pub fn find(&self, run_id: &str) -> Result<Run> {
         let bytes = self.read()?;
-        self.parse(bytes.as_deref())?.find(run_id).map(|(_, run)| run).ok_or_else(|| no_run(run_id))
+        self.parse(bytes.as_deref())?
+            .find(run_id)
+            .map(|(_, run)| run)
+            .ok_or_else(|| no_run(run_id))
     }
 
     /// The earlier runs that this user's extrev wrote on a subject, or on its content under another name.
     pub fn trusted(&self, key: &str, content: Option<&str>) -> Result<Trusted> {
         let journal = self.journal()?.read();
-        let is_known = |name| memchr::memmem::find(journal.as_bytes(), chain::journal::tag(name).as_bytes()).is_some();
-        let bytes = if is_known(key) || content.is_some_and(is_known) { self.read()? } else { None };
-        Ok(Trusted::on_subject(&self.parse(bytes.as_deref())?, &Anchor::Journal(&journal), key, content))
+        let is_known = |name| {
+            memchr::memmem::find(journal.as_bytes(), chain::journal::tag(name).as_bytes()).is_some()
+        };
+        let bytes = if is_known(key) || content.is_some_and(is_known) {
+            self.read()?
+        } else {
+            None
+        };
+        Ok(Trusted::on_subject(
+            &self.parse(bytes.as_deref())?,
+            &Anchor::Journal(&journal),
+            key,
+            content,
+        ))
     }
 
     /// Adds a run. If that fails, the result says why and where the run is kept instead.
     pub fn record(&self, new: NewRun) -> Recorded {
         let NewRun { mut run, raw } = new;
         let given_id = !run.run_id.is_empty();
-        let stem = format!("{}-{}", run.spec_slug, run.timestamp.replace(['-', ':'], ""));
+        let stem = format!(
+            "{}-{}",
+            run.spec_slug,
+            run.timestamp.replace(['-', ':'], "")
+        );
         let fresh_id = || format!("{stem}-{}", random::hex::<2>());
         if !given_id {
             run.run_id = fresh_id();
@@ -102,23 +134,39 @@ impl<'a> History<'a> {
         let written = self.change(|document| {
             while document.find(&run.run_id).is_some() {
                 if given_id {
-                    return Err(Error::no(format!("the history already has a run {}", run.run_id)));
+                    return Err(Error::no(format!(
+                        "the history already has a run {}",
+                        run.run_id
+                    )));
                 }
                 run.run_id = fresh_id();
             }
             let mut edit = Edit::default();
             edit.add(&run).map(|()| edit)
         });
-        let mut warnings =
-            Vec::from_iter(raw.and_then(|raw| self.save_artifacts(&run, &raw).err()).map(|fault| fault.message));
+        let mut warnings = Vec::from_iter(
+            raw.and_then(|raw| self.save_artifacts(&run, &raw).err())
+                .map(|fault| fault.message),
+        );
         let place = match written {
             Ok(warning) => {
                 warnings.extend(warning);
                 Place::History
             }
-            Err(why) => Place::Aside { kept: if given_id { None } else { self.keep_aside(&run) }, why },
+            Err(why) => Place::Aside {
+                kept: if given_id {
+                    None
+                } else {
+                    self.keep_aside(&run)
+                },
+                why,
+            },
         };
-        Recorded { run, place, warnings }
+        Recorded {
+            run,
+            place,
+            warnings,
+        }
     }
 
     /// Returns a warning if the change was made and the journal could not follow.
@@ -136,14 +184,33 @@ impl<'a> History<'a> {
         self.change(|document| {
             let (at, run) = document.find(run_id).ok_or_else(|| no_run(run_id))?;
             let stored = document.runs[at].get();
-            let unknown = || Error::no(format!("run {} has no finding {}", text::line(run_id), text::line(finding)));
-            let decided = history::decide(stored, finding, value.as_str(), &reason).ok_or_else(unknown)?;
-            let overwritten = chain::overwritten(&document.chain, stored, finding).map(|event| (event, None));
-            let event =
-                Event::Disposition { run_id: run_id.into(), finding: finding.into(), value, reason, at: timestamp() };
+            let unknown = || {
+                Error::no(format!(
+                    "run {} has no finding {}",
+                    text::line(run_id),
+                    text::line(finding)
+                ))
+            };
+            let decided =
+                history::decide(stored, finding, value.as_str(), &reason).ok_or_else(unknown)?;
+            let overwritten =
+                chain::overwritten(&document.chain, stored, finding).map(|event| (event, None));
+            let event = Event::Disposition {
+                run_id: run_id.into(),
+                finding: finding.into(),
+                value,
+                reason,
+                at: timestamp(),
+            };
             Ok(Edit {
-                runs: vec![(Some(at), RawValue::from_string(decided).step("encode the run")?)],
-                events: overwritten.into_iter().chain([(event, run.subject)]).collect(),
+                runs: vec![(
+                    Some(at),
+                    RawValue::from_string(decided).step("encode the run")?,
+                )],
+                events: overwritten
+                    .into_iter()
+                    .chain([(event, run.subject)])
+                    .collect(),
             })
         })
     }
@@ -151,7 +218,8 @@ impl<'a> History<'a> {
     /// The lock that Correctless's script takes too.
     fn lock(&self) -> Result<File> {
         let path = self.workspace.history_file()?;
-        self.workspace.create_folder(path.parent().unwrap_or(path))?;
+        self.workspace
+            .create_folder(path.parent().unwrap_or(path))?;
         files::lock(&files::beside(path, ".flock"))
     }
 
@@ -165,10 +233,17 @@ impl<'a> History<'a> {
 
     /// Chains the events and replaces the file. The caller holds the lock.
     fn commit(&self, document: Document, Edit { runs, events }: Edit) -> Result<Option<String>> {
-        let last = document.chain.last().and_then(|link| serde_json::from_str::<Link>(link.get()).ok());
+        let last = document
+            .chain
+            .last()
+            .and_then(|link| serde_json::from_str::<Link>(link.get()).ok());
         let journal = self.journal()?;
-        let (mut prev, mut head) = (last.map_or(chain::NONE.into(), |link| link.hash), journal.head(&document.chain));
-        let (mut links, mut announcement, mut confirmation) = (Vec::new(), String::new(), String::new());
+        let (mut prev, mut head) = (
+            last.map_or(chain::NONE.into(), |link| link.hash),
+            journal.head(&document.chain),
+        );
+        let (mut links, mut announcement, mut confirmation) =
+            (Vec::new(), String::new(), String::new());
         for (event, subject) in events {
             let link = Link::new(event, &prev, &head);
             announcement += &chain::journal::announcement(&link, subject.as_ref());
@@ -190,21 +265,31 @@ impl<'a> History<'a> {
             let announced = scope.spawn(|| journal.append_durably(&announcement));
             (
                 draft.fill(|file| document.write(file)),
-                announced.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                announced
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
             )
         });
         filled?;
         draft.commit()?;
-        let unanchored = |fault| format!("{fault}; `extrev verify` will not know this record for yours");
-        Ok(announced.and_then(|()| journal.append(&confirmation)).err().map(unanchored))
+        let unanchored =
+            |fault| format!("{fault}; `extrev verify` will not know this record for yours");
+        Ok(announced
+            .and_then(|()| journal.append(&confirmation))
+            .err()
+            .map(unanchored))
     }
 
     fn save_artifacts(&self, run: &Run, raw: &[u8]) -> Result<()> {
         let folder = self.workspace.artifacts_folder()?;
         self.workspace.create_folder(folder)?;
-        files::create(&folder.join(format!("external-review-{}.json", run.run_id)), raw)?;
+        files::create(
+            &folder.join(format!("external-review-{}.json", run.run_id)),
+            raw,
+        )?;
         let path = folder.join(format!("external-review-findings-{}.json", run.run_id));
-        let mut file = BufWriter::with_capacity(64 << 10, File::create_new(&path).at("write", &path)?);
+        let mut file =
+            BufWriter::with_capacity(64 << 10, File::create_new(&path).at("write", &path)?);
         serde_json::to_writer(&mut file, &run.findings).at("write", &path)?;
         file.flush().at("write", &path)
     }
@@ -212,9 +297,14 @@ impl<'a> History<'a> {
 
 /// Now, as records spell it.
 pub fn timestamp() -> String {
-    jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
+    jiff::Timestamp::now()
+        .strftime("%Y-%m-%dT%H:%M:%SZ")
+        .to_string()
 }
 
 fn no_run(run_id: &str) -> Error {
-    Error::no(format!("the history has no run {}; `extrev list` shows the runs", text::line(run_id)))
+    Error::no(format!(
+        "the history has no run {}; `extrev list` shows the runs",
+        text::line(run_id)
+    ))
 }

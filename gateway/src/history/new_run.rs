@@ -15,9 +15,28 @@ pub struct NewRun {
 
 impl NewRun {
     /// `relate` sees the run once it has the answer, and the findings that the answer calls fixed.
-    pub fn answered(run: Run, status: Status, gated: Gated, relate: impl FnOnce(&mut Run, &[String])) -> Self {
-        let Gated { findings, prose, fixed, scorecard, losses, .. } = gated;
-        let mut run = Run { status, findings, prose, scorecard, losses, ..run };
+    pub fn answered(
+        run: Run,
+        status: Status,
+        gated: Gated,
+        relate: impl FnOnce(&mut Run, &[String]),
+    ) -> Self {
+        let Gated {
+            findings,
+            prose,
+            fixed,
+            scorecard,
+            losses,
+            ..
+        } = gated;
+        let mut run = Run {
+            status,
+            findings,
+            prose,
+            scorecard,
+            losses,
+            ..run
+        };
         relate(&mut run, &fixed);
         Self { run, raw: None }
     }
@@ -62,7 +81,11 @@ pub struct Recorded {
 impl Recorded {
     /// For a run that was read from the history.
     pub fn stored(run: Run) -> Self {
-        Self { run, place: Place::History, warnings: Vec::new() }
+        Self {
+            run,
+            place: Place::History,
+            warnings: Vec::new(),
+        }
     }
 
     pub fn run(&self) -> &Run {
@@ -81,7 +104,9 @@ impl Recorded {
     pub fn whereabouts(&self) -> String {
         match &self.place {
             Place::History => format!("see `extrev show {}`", self.run.run_id),
-            Place::Aside { kept: Some(path), .. } => format!("it is kept in {}", crate::error::shown(path)),
+            Place::Aside {
+                kept: Some(path), ..
+            } => format!("it is kept in {}", crate::error::shown(path)),
             Place::Aside { kept: None, .. } => "it could be saved nowhere".into(),
         }
     }

@@ -23,7 +23,11 @@ pub struct Repair {
 
 impl History<'_> {
     pub fn repair(&self) -> Result<Repair> {
-        let (path, mut repair, mut edit) = (self.workspace.history_file()?, Repair::default(), Edit::default());
+        let (path, mut repair, mut edit) = (
+            self.workspace.history_file()?,
+            Repair::default(),
+            Edit::default(),
+        );
         if !path.exists() && self.kept_files().is_empty() {
             return Ok(repair);
         }
@@ -43,8 +47,15 @@ impl History<'_> {
                 let copy = files::beside(path, &format!(".damaged-{}", random::hex::<4>()));
                 files::replace(&copy, original, 0o600)?;
                 let (damage, joins) = (found.damage.into(), found.joins.clone());
-                edit.events
-                    .push((Event::Repaired { damage, original: hash::of(original), joins, at: timestamp() }, None));
+                edit.events.push((
+                    Event::Repaired {
+                        damage,
+                        original: hash::of(original),
+                        joins,
+                        at: timestamp(),
+                    },
+                    None,
+                ));
                 repair.recovered = Some((found.damage, document.runs.len(), copy));
                 document
             }
@@ -54,12 +65,19 @@ impl History<'_> {
         if !edit.events.is_empty() {
             repair.warnings.extend(self.commit(document, edit)?);
         }
-        done_with.iter().for_each(|path| drop(std::fs::remove_file(path)));
+        done_with
+            .iter()
+            .for_each(|path| drop(std::fs::remove_file(path)));
         Ok(repair)
     }
 
     /// Returns the files whose runs will be in the history after the edit.
-    fn take_in(&self, document: &Document, edit: &mut Edit, repair: &mut Repair) -> Result<Vec<PathBuf>> {
+    fn take_in(
+        &self,
+        document: &Document,
+        edit: &mut Edit,
+        repair: &mut Repair,
+    ) -> Result<Vec<PathBuf>> {
         let mut found = Vec::new();
         for path in self.kept_files() {
             match Kept::read(&path) {
@@ -70,15 +88,28 @@ impl History<'_> {
         let text = self.journal()?.try_read()?;
         let own = Journal::parse(&text).kept;
         // The user's own go first, so that a planted file cannot take the id of one.
-        found.sort_by_cached_key(|(kept, _)| (!own.contains(kept.digest.as_str()), kept.run.timestamp.clone()));
+        found.sort_by_cached_key(|(kept, _)| {
+            (
+                !own.contains(kept.digest.as_str()),
+                kept.run.timestamp.clone(),
+            )
+        });
         let (mut done_with, mut added) = (Vec::new(), HashMap::new());
         for (kept, path) in found {
             let run_id = kept.run.run_id.clone();
-            let mut stored = mentioning(&document.runs, &run_id).map(|(_, raw)| StoredRun::read(raw.get()));
-            match stored.find(|run| run.run_id == run_id).map(|run| run.digest).or(added.get(&run_id).cloned()) {
+            let mut stored =
+                mentioning(&document.runs, &run_id).map(|(_, raw)| StoredRun::read(raw.get()));
+            match stored
+                .find(|run| run.run_id == run_id)
+                .map(|run| run.digest)
+                .or(added.get(&run_id).cloned())
+            {
                 Some(digest) if digest == kept.digest => {}
                 Some(_) => {
-                    repair.warnings.push(format!("{} is left, since another run has its id", shown(&path)));
+                    repair.warnings.push(format!(
+                        "{} is left, since another run has its id",
+                        shown(&path)
+                    ));
                     continue;
                 }
                 None => {
@@ -96,10 +127,20 @@ impl History<'_> {
     /// Records that the user goes on in spite of these faults. `verify` still lists them.
     pub fn accept(&self, faults: &[Fault], reason: &str) -> Result<Option<String>> {
         let ids = faults.iter().map(|fault| fault.id.clone()).collect();
-        let event = Event::Accepted { faults: ids, reason: text::brief(reason, 2000), at: timestamp() };
-        let warning = self.change(|_| Ok(Edit { runs: Vec::new(), events: vec![(event, None)] }))?;
+        let event = Event::Accepted {
+            faults: ids,
+            reason: text::brief(reason, 2000),
+            at: timestamp(),
+        };
+        let warning = self.change(|_| {
+            Ok(Edit {
+                runs: Vec::new(),
+                events: vec![(event, None)],
+            })
+        })?;
         // In the journal too, so that it holds on every branch.
-        self.journal()?.append_durably(&String::from_iter(faults.iter().map(journal::acceptance)))?;
+        self.journal()?
+            .append_durably(&String::from_iter(faults.iter().map(journal::acceptance)))?;
         Ok(warning)
     }
 }

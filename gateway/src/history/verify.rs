@@ -17,43 +17,84 @@ pub struct Verified {
 
 impl History<'_> {
     /// A given `head` takes the place of the user's journal.
-    pub fn verify(&self, head: Option<&str>, subject: Option<(&SubjectNote, Severity)>) -> Result<Verified> {
+    pub fn verify(
+        &self,
+        head: Option<&str>,
+        subject: Option<(&SubjectNote, Severity)>,
+    ) -> Result<Verified> {
         let journal = self.journal()?;
-        let before = journal.path.metadata().map_or(0, |found| found.len() as usize);
+        let before = journal
+            .path
+            .metadata()
+            .map_or(0, |found| found.len() as usize);
         let bytes = self.read()?;
-        let journal = if head.is_some() { String::new() } else { chain::journal::between(before, journal.try_read()?) };
+        let journal = if head.is_some() {
+            String::new()
+        } else {
+            chain::journal::between(before, journal.try_read()?)
+        };
         let basis = head.map_or(Basis::Journal(&journal), Basis::Head);
-        let of_file = |harm, path| Fault::new(harm, "", &format!("the history {}", shown(path)), &[]);
+        let of_file =
+            |harm, path| Fault::new(harm, "", &format!("the history {}", shown(path)), &[]);
         let document: Document = match Document::parse(bytes.as_deref()) {
             Ok(document) => document,
             Err(why) => {
                 let faults = vec![of_file(Harm::Damaged, self.workspace.history_file()?)];
-                let sign_off =
-                    subject.map(|_| SignOff { objections: vec!["the history is damaged".into()], runs: Vec::new() });
+                let sign_off = subject.map(|_| SignOff {
+                    objections: vec!["the history is damaged".into()],
+                    runs: Vec::new(),
+                });
                 return Ok(Verified {
-                    report: Report { faults, notes: vec![why.to_string()], ..Report::default() },
+                    report: Report {
+                        faults,
+                        notes: vec![why.to_string()],
+                        ..Report::default()
+                    },
                     sign_off,
                 });
             }
         };
         let (links, runs): (Vec<_>, Vec<_>) = rayon::join(
-            || document.chain.par_iter().map(|raw| StoredLink::read(raw.get())).collect(),
-            || document.runs.par_iter().map(|raw| StoredRun::read(raw.get())).collect(),
+            || {
+                document
+                    .chain
+                    .par_iter()
+                    .map(|raw| StoredLink::read(raw.get()))
+                    .collect()
+            },
+            || {
+                document
+                    .runs
+                    .par_iter()
+                    .map(|raw| StoredRun::read(raw.get()))
+                    .collect()
+            },
         );
-        let ambiguous = document.is_ambiguous().then(|| Fault::new(Harm::Ambiguous, "", "the history", &[]));
+        let ambiguous = document
+            .is_ambiguous()
+            .then(|| Fault::new(Harm::Ambiguous, "", "the history", &[]));
         let mut report = chain::verify(&links, &runs, basis, Vec::from_iter(ambiguous));
         if head.is_some() && bytes.is_none() {
             let file = shown(self.workspace.history_file()?);
-            report.notes.push(format!("there is no history at {file}; if git ignores it, commit it with `git add -f`"));
+            report.notes.push(format!(
+                "there is no history at {file}; if git ignores it, commit it with `git add -f`"
+            ));
         }
         match commits::holding(self.workspace, &report.faults) {
             Ok(commits) => commits.iter().for_each(|commits| report.explain(commits)),
-            Err(fault) => report.notes.push(format!("whether git moved the history is not known: {fault}")),
+            Err(fault) => report.notes.push(format!(
+                "whether git moved the history is not known: {fault}"
+            )),
         }
         if let kept @ 1.. = self.kept_files().len() {
-            report.notes.push(format!("kept aside: {}; `extrev repair` takes them in", text::count(kept, "result")));
+            report.notes.push(format!(
+                "kept aside: {}; `extrev repair` takes them in",
+                text::count(kept, "result")
+            ));
         }
-        let sign_off = subject.map(|(note, level)| SignOff::of(&document, &basis.anchor(&links), &report, note, level));
+        let sign_off = subject.map(|(note, level)| {
+            SignOff::of(&document, &basis.anchor(&links), &report, note, level)
+        });
         Ok(Verified { report, sign_off })
     }
 }

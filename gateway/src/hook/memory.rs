@@ -33,8 +33,13 @@ pub struct Session {
 
 impl Memory {
     pub fn of(tree: &Path, session: &str) -> Self {
-        let file = user::state_folder().join("hooks").join(&hash::of(tree.as_os_str().as_bytes())[..32]);
-        Self { file, session: hash::of(session)[..16].into() }
+        let file = user::state_folder()
+            .join("hooks")
+            .join(&hash::of(tree.as_os_str().as_bytes())[..32]);
+        Self {
+            file,
+            session: hash::of(session)[..16].into(),
+        }
     }
 
     /// Changes the hashes of the contents that are dealt with, and this session. `change` may be called twice.
@@ -47,17 +52,34 @@ impl Memory {
         let _lock = files::lock(&files::beside(&self.file, ".lock"))?;
         let (result, changed) = self.apply(&change);
         if let Some(stored) = changed {
-            files::replace(&self.file, serde_json::to_vec(&stored).step("encode the hook's state")?, 0o600)?;
+            files::replace(
+                &self.file,
+                serde_json::to_vec(&stored).step("encode the hook's state")?,
+                0o600,
+            )?;
         }
         Ok(result)
     }
 
-    fn apply<T>(&self, change: impl Fn(&mut Vec<String>, &mut Session) -> T) -> (T, Option<Stored>) {
+    fn apply<T>(
+        &self,
+        change: impl Fn(&mut Vec<String>, &mut Session) -> T,
+    ) -> (T, Option<Stored>) {
         // A damaged file costs one more review, and is then written anew.
-        let bytes = files::read(&self.file, 1 << 20).ok().flatten().unwrap_or_default();
+        let bytes = files::read(&self.file, 1 << 20)
+            .ok()
+            .flatten()
+            .unwrap_or_default();
         let before: Stored = serde_json::from_slice(&bytes).unwrap_or_default();
-        let Stored { mut contents, mut sessions } = before.clone();
-        let old = sessions.iter().find(|(id, _)| *id == self.session).map(|(_, old)| old.clone()).unwrap_or_default();
+        let Stored {
+            mut contents,
+            mut sessions,
+        } = before.clone();
+        let old = sessions
+            .iter()
+            .find(|(id, _)| *id == self.session)
+            .map(|(_, old)| old.clone())
+            .unwrap_or_default();
         let mut session = old.clone();
         let result = change(&mut contents, &mut session);
         if session != old {
@@ -66,6 +88,9 @@ impl Memory {
         }
         contents.drain(..contents.len().saturating_sub(MAX_CONTENTS));
         sessions.drain(..sessions.len().saturating_sub(MAX_SESSIONS));
-        (result, Some(Stored { contents, sessions }).filter(|after| *after != before))
+        (
+            result,
+            Some(Stored { contents, sessions }).filter(|after| *after != before),
+        )
     }
 }

@@ -50,8 +50,13 @@ impl Payload {
         }
         // Only the first value, so that a pipe left open does not hold the hook.
         let input = io::stdin().lock().take(MAX_PAYLOAD_BYTES);
-        let payload = serde_json::Deserializer::from_reader(input).into_iter().next();
-        Ok(payload.transpose().step("read the host's message")?.unwrap_or_default())
+        let payload = serde_json::Deserializer::from_reader(input)
+            .into_iter()
+            .next();
+        Ok(payload
+            .transpose()
+            .step("read the host's message")?
+            .unwrap_or_default())
     }
 }
 
@@ -61,8 +66,14 @@ impl Stop {
         let payload = Payload::read()?;
         let named = payload.cwd.as_deref().map(Workspace::around).transpose()?;
         // `here` also has what `--config` and the environment say.
-        let workspace = named.as_ref().filter(|named| named.root != here.root).unwrap_or(here);
-        if self.only.is_some_and(|only| !only.canonicalize().is_ok_and(|only| only == workspace.tree)) {
+        let workspace = named
+            .as_ref()
+            .filter(|named| named.root != here.root)
+            .unwrap_or(here);
+        if self
+            .only
+            .is_some_and(|only| !only.canonicalize().is_ok_and(|only| only == workspace.tree))
+        {
             return Ok(Reply::default());
         }
         let memory = Memory::of(&workspace.tree, &payload.session_id);
@@ -75,9 +86,16 @@ impl Stop {
     }
 }
 
-fn review(workspace: &Workspace, selection: Selection, payload: &Payload, memory: &Memory) -> Result<Reply> {
+fn review(
+    workspace: &Workspace,
+    selection: Selection,
+    payload: &Payload,
+    memory: &Memory,
+) -> Result<Reply> {
     let setting = Setting::load(workspace, &Reach::default())?;
-    if selection.with.is_empty() && matches!(&setting.project, Ok(Some(project)) if project.is_switched_off()) {
+    if selection.with.is_empty()
+        && matches!(&setting.project, Ok(Some(project)) if project.is_switched_off())
+    {
         return Ok(Reply::default());
     }
     let note = Subject::read(setting.reader(), &CHANGE, &mut KnownValues::default())?.note;
@@ -95,7 +113,10 @@ fn review(workspace: &Workspace, selection: Selection, payload: &Payload, memory
     if let Some(reply) = settled {
         return Ok(reply);
     }
-    let request = Request { reuse: true, ..Request::new(CHANGE, selection, Reach::default()) };
+    let request = Request {
+        reuse: true,
+        ..Request::new(CHANGE, selection, Reach::default())
+    };
     let outcome = run::run(workspace, &request, &())?;
     // A block is given only once it is remembered, so a state folder that cannot be written starts no loop.
     memory.update(|dealt_with, session| decide(&outcome, dealt_with, session))
@@ -103,11 +124,25 @@ fn review(workspace: &Workspace, selection: Selection, payload: &Payload, memory
 
 fn decide(outcome: &Outcome, dealt_with: &mut Vec<String>, session: &mut Session) -> Reply {
     let reviewed = outcome.runs.iter().any(Recorded::succeeded);
-    let faults = Vec::from_iter(outcome.runs.iter().filter(|recorded| !recorded.succeeded()).map(fault));
+    let faults = Vec::from_iter(
+        outcome
+            .runs
+            .iter()
+            .filter(|recorded| !recorded.succeeded())
+            .map(fault),
+    );
     // The files may have changed since they were first hashed, so it is the record that says what was reviewed.
-    let content = outcome.runs.iter().find_map(|recorded| Some(&recorded.run().subject.as_ref()?.hash));
+    let content = outcome
+        .runs
+        .iter()
+        .find_map(|recorded| Some(&recorded.run().subject.as_ref()?.hash));
     let is_new = content.is_some_and(|content| !dealt_with.contains(content));
-    let blockers = Vec::from_iter(outcome.ledger.open().filter(|entry| entry.finding.severity == Severity::Blocking));
+    let blockers = Vec::from_iter(
+        outcome
+            .ledger
+            .open()
+            .filter(|entry| entry.finding.severity == Severity::Blocking),
+    );
     let blocks = reviewed && is_new && !blockers.is_empty();
     // A panel's member that failed is asked again at the next stop, when the others' answers are reused.
     if is_new && (blocks || faults.is_empty() || faults.iter().any(was_costly)) {
@@ -116,8 +151,16 @@ fn decide(outcome: &Outcome, dealt_with: &mut Vec<String>, session: &mut Session
     if faults.is_empty() {
         session.said.clear();
     }
-    let failures = faults.iter().filter_map(|fault| could_not_review(session, fault));
-    let said = Vec::from_iter(reviewed.then(|| reply::summary(outcome)).into_iter().chain(failures)).join(". ");
+    let failures = faults
+        .iter()
+        .filter_map(|fault| could_not_review(session, fault));
+    let said = Vec::from_iter(
+        reviewed
+            .then(|| reply::summary(outcome))
+            .into_iter()
+            .chain(failures),
+    )
+    .join(". ");
     let reply = Reply::saying(Some(said).filter(|said| !said.is_empty()));
     if blocks {
         session.rounds += 1;
@@ -138,18 +181,28 @@ fn fault(recorded: &Recorded) -> Error {
     let run = recorded.run();
     match run.cause {
         Some(cause) => Error::failed(cause, format!("{}: {}", run.member(), run.reason)),
-        None => Error::failed(Cause::Answer, format!("the review could not be recorded; {}", recorded.whereabouts())),
+        None => Error::failed(
+            Cause::Answer,
+            format!(
+                "the review could not be recorded; {}",
+                recorded.whereabouts()
+            ),
+        ),
     }
 }
 
 /// Whether trying the same content again would cost another whole review, and most likely end the same way.
 fn was_costly(fault: &Error) -> bool {
     use Cause::*;
-    matches!(fault.cause, Some(Timeout | Idle | Budget | Limit | Blind | NoAnswer | Answer | NothingToReview))
+    matches!(
+        fault.cause,
+        Some(Timeout | Idle | Budget | Limit | Blind | NoAnswer | Answer | NothingToReview)
+    )
 }
 
 fn could_not_review(session: &mut Session, fault: &Error) -> Option<String> {
-    is_news(session, fault.cause.map_or("input", Cause::as_str)).then(|| format!("could not review: {fault}"))
+    is_news(session, fault.cause.map_or("input", Cause::as_str))
+        .then(|| format!("could not review: {fault}"))
 }
 
 fn is_news(session: &mut Session, topic: &str) -> bool {

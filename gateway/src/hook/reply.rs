@@ -25,15 +25,28 @@ pub struct Reply {
 
 impl Reply {
     pub(super) fn saying(message: Option<String>) -> Self {
-        Self { message: message.map(|message| format!("extrev: {}", text::line(&message))), ..Self::default() }
+        Self {
+            message: message.map(|message| format!("extrev: {}", text::line(&message))),
+            ..Self::default()
+        }
     }
 
     pub(super) fn blocking(self, blockers: &[&Entry]) -> Self {
         let mut fence = Fence::open(random::nonce());
-        for Entry { run_id, finding, .. } in blockers.iter().take(MAX_BLOCKERS) {
-            let [title, place] = [&finding.title, &finding.place()].map(|field| text::brief(field, 200));
-            let head = format!("[{} {}] {title} (location: {place}; run {run_id})", finding.id, finding.severity);
-            fence.item(&text::brief(&format!("{head}: {}", finding.description), MAX_ITEM_BYTES));
+        for Entry {
+            run_id, finding, ..
+        } in blockers.iter().take(MAX_BLOCKERS)
+        {
+            let [title, place] =
+                [&finding.title, &finding.place()].map(|field| text::brief(field, 200));
+            let head = format!(
+                "[{} {}] {title} (location: {place}; run {run_id})",
+                finding.id, finding.severity
+            );
+            fence.item(&text::brief(
+                &format!("{head}: {}", finding.description),
+                MAX_ITEM_BYTES,
+            ));
         }
         let reason = format!(
             "An external review of the uncommitted work has {} open. Check each against the code. Fix those that are \
@@ -42,7 +55,11 @@ impl Reply {
             text::count(blockers.len(), "blocking finding"),
             fence.close()
         );
-        Self { decision: Some("block"), reason: Some(reason), ..self }
+        Self {
+            decision: Some("block"),
+            reason: Some(reason),
+            ..self
+        }
     }
 }
 
@@ -50,10 +67,13 @@ impl Reply {
 pub(super) fn summary(outcome: &Outcome) -> String {
     let done = Vec::from_iter(outcome.runs.iter().filter(|recorded| recorded.succeeded()));
     let by = Vec::from_iter(done.iter().map(|recorded| recorded.run().member())).join(" and ");
-    let left_out =
-        done.iter().find_map(|recorded| recorded.run().subject.as_ref()).map(|subject| subject.left_out.len());
-    let left_out =
-        left_out.filter(|&files| files > 0).map(|files| format!(", {} left out", text::count(files, "file")));
+    let left_out = done
+        .iter()
+        .find_map(|recorded| recorded.run().subject.as_ref())
+        .map(|subject| subject.left_out.len());
+    let left_out = left_out
+        .filter(|&files| files > 0)
+        .map(|files| format!(", {} left out", text::count(files, "file")));
     format!(
         "{by} reviewed the uncommitted work: {}{}; {}",
         text::count(outcome.ledger.open().count(), "open finding"),

@@ -5,8 +5,8 @@ use crate::error::{Context, Error, Result};
 use caps::{CapSet, Capability};
 use extrev_policy::jail_plan::{Access, Grant, Profile, limits};
 use landlock::{
-    ABI, Access as _, AccessFs, AccessNet, CompatLevel, Compatible, PathBeneath, Ruleset, RulesetAttr,
-    RulesetCreatedAttr, RulesetStatus, Scope,
+    ABI, Access as _, AccessFs, AccessNet, CompatLevel, Compatible, PathBeneath, Ruleset,
+    RulesetAttr, RulesetCreatedAttr, RulesetStatus, Scope,
 };
 use nix::errno::Errno;
 use nix::fcntl::{OFlag, open};
@@ -25,7 +25,12 @@ pub enum Layer {
 }
 
 /// Returns the seccomp listener, where there is a new one. The caller must have one thread.
-pub fn confine(layer: Layer, profile: Profile, abi: u8, grants: &[Grant]) -> Result<Option<OwnedFd>> {
+pub fn confine(
+    layer: Layer,
+    profile: Profile,
+    abi: u8,
+    grants: &[Grant],
+) -> Result<Option<OwnedFd>> {
     sys::close_others_on_exec().step("close descriptors")?;
     umask(Mode::from_bits_truncate(0o077));
     lower(Resource::RLIMIT_CORE, 0)?;
@@ -34,7 +39,9 @@ pub fn confine(layer: Layer, profile: Profile, abi: u8, grants: &[Grant]) -> Res
     drop_capabilities().step("drop capabilities")?;
     restrict_files(ABI::from(i32::from(abi)), grants)?;
     // A command has no sockets, but before ABI 6 its signals need the listener. git can send none.
-    let listener = (layer == Layer::Outer && profile != Profile::Git).then(|| listen(abi)).transpose()?;
+    let listener = (layer == Layer::Outer && profile != Profile::Git)
+        .then(|| listen(abi))
+        .transpose()?;
     for filter in syscalls::filters(profile, abi).step("build the seccomp filter")? {
         seccompiler::apply_filter(&filter).step("install the seccomp filter")?;
     }
@@ -42,7 +49,8 @@ pub fn confine(layer: Layer, profile: Profile, abi: u8, grants: &[Grant]) -> Res
 }
 
 pub fn lower(resource: Resource, limit: u64) -> Result<()> {
-    let lowered = getrlimit(resource).and_then(|(soft, hard)| setrlimit(resource, soft.min(limit), hard.min(limit)));
+    let lowered = getrlimit(resource)
+        .and_then(|(soft, hard)| setrlimit(resource, soft.min(limit), hard.min(limit)));
     lowered.step("set a resource limit")
 }
 
@@ -51,7 +59,12 @@ fn drop_capabilities() -> Result<(), caps::errors::CapsError> {
     if caps::has_cap(None, CapSet::Effective, Capability::CAP_SETPCAP)? {
         caps::clear(None, CapSet::Bounding)?;
     }
-    let sets = [CapSet::Ambient, CapSet::Inheritable, CapSet::Effective, CapSet::Permitted];
+    let sets = [
+        CapSet::Ambient,
+        CapSet::Inheritable,
+        CapSet::Effective,
+        CapSet::Permitted,
+    ];
     sets.into_iter().try_for_each(|set| caps::clear(None, set))
 }
 
@@ -61,14 +74,21 @@ fn restrict_files(abi: ABI, grants: &[Grant]) -> Result<()> {
     let mut ruleset = strict.handle_access(AccessFs::from_all(abi)).step(STEP)?;
     // seccomp already covers both of these. Where the kernel has them, they are a second layer.
     if abi >= ABI::V4 {
-        ruleset = ruleset.handle_access(AccessNet::from_all(ABI::V4)).step(STEP)?;
+        ruleset = ruleset
+            .handle_access(AccessNet::from_all(ABI::V4))
+            .step(STEP)?;
     }
     if abi >= ABI::V6 {
         ruleset = ruleset.scope(Scope::from_all(abi)).step(STEP)?;
     }
     let mut ruleset = ruleset.create().step(STEP)?;
     for Grant { access, path } in grants {
-        let target = open(path.as_os_str(), OFlag::O_PATH | OFlag::O_CLOEXEC, Mode::empty()).at("grant", path)?;
+        let target = open(
+            path.as_os_str(),
+            OFlag::O_PATH | OFlag::O_CLOEXEC,
+            Mode::empty(),
+        )
+        .at("grant", path)?;
         let mut rights = match access {
             Access::List => AccessFs::ReadDir.into(),
             Access::Read => AccessFs::from_read(abi),
@@ -77,11 +97,15 @@ fn restrict_files(abi: ABI, grants: &[Grant]) -> Result<()> {
         if fstat(&target).at("grant", path)?.st_mode & libc::S_IFMT != libc::S_IFDIR {
             rights &= AccessFs::from_file(abi);
         }
-        ruleset = ruleset.add_rule(PathBeneath::new(target, rights)).at("grant", path)?;
+        ruleset = ruleset
+            .add_rule(PathBeneath::new(target, rights))
+            .at("grant", path)?;
     }
     match ruleset.restrict_self().step(STEP)?.ruleset {
         RulesetStatus::FullyEnforced => Ok(()),
-        status => Err(Error::usage(format!("Landlock is not fully enforced ({status:?})"))),
+        status => Err(Error::usage(format!(
+            "Landlock is not fully enforced ({status:?})"
+        ))),
     }
 }
 

@@ -7,18 +7,27 @@ use nix::unistd::{Pid, getpgid, getpid};
 use std::{fs, io};
 
 fn tasks(process: Pid) -> impl Iterator<Item = fs::DirEntry> {
-    fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten()
+    fs::read_dir(format!("/proc/{process}/task"))
+        .into_iter()
+        .flatten()
+        .flatten()
 }
 
 fn children(task: &fs::DirEntry) -> Vec<Pid> {
     let listed = fs::read_to_string(task.path().join("children")).unwrap_or_default();
-    listed.split_whitespace().flat_map(str::parse).map(Pid::from_raw).collect()
+    listed
+        .split_whitespace()
+        .flat_map(str::parse)
+        .map(Pid::from_raw)
+        .collect()
 }
 
 /// The warden cannot do its job on a kernel that does not list children, or with ids that mean other processes.
 pub fn can_be_listed() -> io::Result<()> {
     if fs::read_link("/proc/self")?.as_os_str() != getpid().to_string().as_str() {
-        return Err(io::Error::other("it belongs to another PID namespace; mount this one's"));
+        return Err(io::Error::other(
+            "it belongs to another PID namespace; mount this one's",
+        ));
     }
     fs::metadata("/proc/thread-self/children").map(drop)
 }
@@ -42,16 +51,31 @@ pub fn has(task: i32) -> nix::Result<()> {
         let stat = fs::read(format!("/proc/{task}/stat")).ok()?;
         // The name before it is the process's to choose, and may hold anything.
         let after_name = stat.rsplit(|&byte| byte == b')').next()?;
-        str::from_utf8(after_name).ok()?.split_whitespace().nth(1)?.parse().ok()
+        str::from_utf8(after_name)
+            .ok()?
+            .split_whitespace()
+            .nth(1)?
+            .parse()
+            .ok()
     };
-    let mut ancestors = std::iter::successors(Some(parent(task).ok_or(Errno::ESRCH)?), |&task| parent(task));
-    if ancestors.any(|ancestor| ancestor == getpid().as_raw()) { Ok(()) } else { Err(Errno::EPERM) }
+    let mut ancestors = std::iter::successors(Some(parent(task).ok_or(Errno::ESRCH)?), |&task| {
+        parent(task)
+    });
+    if ancestors.any(|ancestor| ancestor == getpid().as_raw()) {
+        Ok(())
+    } else {
+        Err(Errno::EPERM)
+    }
 }
 
 /// Whether a process group is the jail's. A group lies within a session, and the jail shares none.
 pub fn has_group(group: i32) -> nix::Result<()> {
     let member = |process: &Pid| getpgid(Some(*process)) == Ok(Pid::from_raw(group));
-    if census(usize::MAX).iter().any(member) { Ok(()) } else { Err(Errno::ESRCH) }
+    if census(usize::MAX).iter().any(member) {
+        Ok(())
+    } else {
+        Err(Errno::ESRCH)
+    }
 }
 
 /// Reaps the children that have ended. Returns them, and whether any child is left.
@@ -69,7 +93,10 @@ pub fn reap() -> (Vec<WaitStatus>, bool) {
 }
 
 pub fn is_reaped(child: Pid) -> bool {
-    waitid(Id::Pid(child), WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT) == Err(Errno::ECHILD)
+    waitid(
+        Id::Pid(child),
+        WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT,
+    ) == Err(Errno::ECHILD)
 }
 
 /// Kills every descendant. Only children are signalled, whose ids cannot be reused before they are reaped; their
@@ -78,7 +105,9 @@ pub fn end() {
     while reap().1 {
         for child in tasks(getpid()).flat_map(|task| children(&task)) {
             // A whole group dies at once, faster than it can fork. Every group here is the jail's own.
-            let group = getpgid(Some(child)).ok().filter(|&group| group.as_raw() > 1 && Ok(group) != getpgid(None));
+            let group = getpgid(Some(child))
+                .ok()
+                .filter(|&group| group.as_raw() > 1 && Ok(group) != getpgid(None));
             let _ = group.map(|group| nix::sys::signal::killpg(group, nix::sys::signal::SIGKILL));
             let _ = sys::kill(child);
         }

@@ -17,12 +17,17 @@ pub struct Listener {
 
 impl Listener {
     pub fn new(descriptor: OwnedFd) -> Self {
-        Self { descriptor, sockets: 0 }
+        Self {
+            descriptor,
+            sockets: 0,
+        }
     }
 
     /// Answers one call. The far end of a new socket goes to `gateway`. A caller that has died needs no answer.
     pub fn serve(&mut self, gateway: &UnixStream) {
-        let Ok(call) = sys::next_call(&self.descriptor) else { return };
+        let Ok(call) = sys::next_call(&self.descriptor) else {
+            return;
+        };
         let [first, second, third, ..] = call.data.args.map(|argument| argument as i32);
         let verdict = match libc::c_long::from(call.data.nr) {
             libc::SYS_socket => match self.socket(call.id, [first, second, third], gateway) {
@@ -38,17 +43,31 @@ impl Listener {
         let _ = sys::answer(&self.descriptor, call.id, verdict);
     }
 
-    fn socket(&mut self, id: u64, [domain, kind, protocol]: [i32; 3], gateway: &UnixStream) -> nix::Result<()> {
-        if domain != libc::AF_INET || kind & 0xf != libc::SOCK_STREAM || !matches!(protocol, 0 | libc::IPPROTO_TCP) {
+    fn socket(
+        &mut self,
+        id: u64,
+        [domain, kind, protocol]: [i32; 3],
+        gateway: &UnixStream,
+    ) -> nix::Result<()> {
+        if domain != libc::AF_INET
+            || kind & 0xf != libc::SOCK_STREAM
+            || !matches!(protocol, 0 | libc::IPPROTO_TCP)
+        {
             return Err(Errno::EACCES);
         }
         if self.sockets == MAX_SOCKETS {
             return Err(Errno::EMFILE);
         }
         self.sockets += 1;
-        let (inside, outside) = tcp_pair(kind & libc::SOCK_NONBLOCK != 0).map_err(|_| Errno::ENETDOWN)?;
+        let (inside, outside) =
+            tcp_pair(kind & libc::SOCK_NONBLOCK != 0).map_err(|_| Errno::ENETDOWN)?;
         sys::send(gateway, outside.as_fd())?;
-        sys::answer_with(&self.descriptor, id, inside.as_fd(), kind & libc::SOCK_CLOEXEC != 0)
+        sys::answer_with(
+            &self.descriptor,
+            id,
+            inside.as_fd(),
+            kind & libc::SOCK_CLOEXEC != 0,
+        )
     }
 }
 

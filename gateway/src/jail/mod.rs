@@ -37,28 +37,46 @@ pub const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 /// The Landlock ABI to use, or a refusal where the promise cannot be kept.
 pub fn landlock_abi() -> Result<u8> {
     // The promise is the same at every ABI from 2, so a cap weakens nothing. It shows how an older kernel behaves.
-    let cap = user::variable("EXTREV_MAX_LANDLOCK_ABI").and_then(|cap| cap.parse().ok()).unwrap_or(u8::MAX);
+    let cap = user::variable("EXTREV_MAX_LANDLOCK_ABI")
+        .and_then(|cap| cap.parse().ok())
+        .unwrap_or(u8::MAX);
     let mend = "extrev needs Landlock ABI 2 (Linux 5.19) or later, with `landlock` in the kernel's lsm= list and \
                 its system calls allowed in a container, and has no unconfined mode";
     match sys::landlock_abi().map(|abi| abi.min(cap).min(confine::NEWEST_ABI)) {
         Ok(abi @ 2..) => Ok(abi),
-        Ok(abi) => Err(Error::failed(Cause::Kernel, format!("this kernel has Landlock ABI {abi}; {mend}"))),
-        Err(fault) => Err(Error::failed(Cause::Kernel, format!("Landlock is not available ({fault}); {mend}"))),
+        Ok(abi) => Err(Error::failed(
+            Cause::Kernel,
+            format!("this kernel has Landlock ABI {abi}; {mend}"),
+        )),
+        Err(fault) => Err(Error::failed(
+            Cause::Kernel,
+            format!("Landlock is not available ({fault}); {mend}"),
+        )),
     }
 }
 
 /// Read grants for the system's programs and for `more`, which reach nothing in `protected`.
 pub fn read_grants(more: &[PathBuf], protected: &[PathBuf]) -> Vec<Grant> {
-    let system = jail_plan::SYSTEM_FOLDERS.iter().chain(jail_plan::SYSTEM_FILES).map(Path::new);
+    let system = jail_plan::SYSTEM_FOLDERS
+        .iter()
+        .chain(jail_plan::SYSTEM_FILES)
+        .map(Path::new);
     let mut wanted: Vec<_> = system.flat_map(Path::canonicalize).collect();
     // Some accounts have `/` for a home.
-    wanted.retain(|path| !protected.iter().any(|kept| kept.parent().is_some() && path.starts_with(kept)));
+    wanted.retain(|path| {
+        !protected
+            .iter()
+            .any(|kept| kept.parent().is_some() && path.starts_with(kept))
+    });
     wanted.extend(more.iter().flat_map(|path| path.canonicalize()));
     wanted.sort();
     wanted.dedup();
     let list = |folder: &Path| {
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink())).map(|e| e.path()).collect()
+        entries
+            .filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()))
+            .map(|e| e.path())
+            .collect()
     };
     let mut grants = jail_plan::read_around(wanted, protected, &list);
     grants.push(Grant::new(Access::Write, "/dev/null"));
@@ -138,13 +156,21 @@ impl Drop for Warden {
 }
 
 /// Passes output and sockets to the watcher until the warden is done. Returns the warden's report.
-fn relay(warden: &mut Child, control: &UnixStream, profile: Profile, watcher: &mut dyn Watcher) -> Result<Vec<u8>> {
+fn relay(
+    warden: &mut Child,
+    control: &UnixStream,
+    profile: Profile,
+    watcher: &mut dyn Watcher,
+) -> Result<Vec<u8>> {
     let (mut stdout, mut stderr) = (warden.stdout.take(), warden.stderr.take());
     let (mut report, mut buffer) = (Vec::new(), vec![0; 64 << 10]);
     let (mut reporting, mut next_tick) = (true, Instant::now() + TICK);
     while stdout.is_some() || stderr.is_some() || reporting {
-        let sources =
-            [stdout.as_ref().map(AsFd::as_fd), stderr.as_ref().map(AsFd::as_fd), reporting.then(|| control.as_fd())];
+        let sources = [
+            stdout.as_ref().map(AsFd::as_fd),
+            stderr.as_ref().map(AsFd::as_fd),
+            reporting.then(|| control.as_fd()),
+        ];
         let ready = readable(sources, TICK);
         if ready[0] {
             pump(&mut stdout, &mut buffer, |output| watcher.stdout(output));
@@ -156,7 +182,11 @@ fn relay(warden: &mut Child, control: &UnixStream, profile: Profile, watcher: &m
             match sys::receive(control, &mut buffer).step("hear from the warden")? {
                 (_, Some(socket)) => watcher.socket(socket.into()),
                 (0, None) => reporting = false,
-                (length, None) => report.extend(buffer[..length].iter().filter(|&&byte| byte != sys::WITH_DESCRIPTOR)),
+                (length, None) => report.extend(
+                    buffer[..length]
+                        .iter()
+                        .filter(|&&byte| byte != sys::WITH_DESCRIPTOR),
+                ),
             }
         }
         if !reporting && report.is_empty() && profile != Profile::Git {
@@ -165,7 +195,11 @@ fn relay(warden: &mut Child, control: &UnixStream, profile: Profile, watcher: &m
         if Instant::now() >= next_tick {
             next_tick = Instant::now() + TICK;
             if !watcher.tick() {
-                let _ = if profile == Profile::Git { warden.kill() } else { control.shutdown(Shutdown::Write) };
+                let _ = if profile == Profile::Git {
+                    warden.kill()
+                } else {
+                    control.shutdown(Shutdown::Write)
+                };
             }
         }
     }
@@ -173,10 +207,20 @@ fn relay(warden: &mut Child, control: &UnixStream, profile: Profile, watcher: &m
 }
 
 /// Waits until one of the sources has something to read or has closed.
-fn readable<const N: usize>(sources: [Option<std::os::fd::BorrowedFd>; N], limit: Duration) -> [bool; N] {
-    let mut polled: Vec<_> = sources.iter().flatten().map(|fd| PollFd::new(*fd, PollFlags::POLLIN)).collect();
+fn readable<const N: usize>(
+    sources: [Option<std::os::fd::BorrowedFd>; N],
+    limit: Duration,
+) -> [bool; N] {
+    let mut polled: Vec<_> = sources
+        .iter()
+        .flatten()
+        .map(|fd| PollFd::new(*fd, PollFlags::POLLIN))
+        .collect();
     // A signal only ends the wait early.
-    let _ = poll(&mut polled, PollTimeout::try_from(limit).unwrap_or(PollTimeout::MAX));
+    let _ = poll(
+        &mut polled,
+        PollTimeout::try_from(limit).unwrap_or(PollTimeout::MAX),
+    );
     let mut ready = polled.iter().map(|fd| fd.any().unwrap_or(true));
     sources.map(|source| source.is_some() && ready.next() == Some(true))
 }
@@ -205,7 +249,11 @@ impl Tail {
 }
 
 /// Runs a short job with no network. Returns how it ended and its error output, which is untrusted.
-pub fn run_briefly(plan: &JailPlan, limit: Duration, stdout: &mut dyn FnMut(&[u8])) -> Result<(Ending, String)> {
+pub fn run_briefly(
+    plan: &JailPlan,
+    limit: Duration,
+    stdout: &mut dyn FnMut(&[u8]),
+) -> Result<(Ending, String)> {
     struct Brief<'a>(&'a mut dyn FnMut(&[u8]), Tail, Instant);
     impl Watcher for Brief<'_> {
         fn stdout(&mut self, output: &[u8]) {

@@ -8,8 +8,8 @@ use extrev_policy::jail_plan::Profile;
 use libc::*;
 use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
 use seccompiler::{
-    BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule,
-    sock_filter,
+    BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter,
+    SeccompRule, sock_filter,
 };
 use std::collections::BTreeMap;
 
@@ -120,43 +120,96 @@ fn masked(argument: u8, mask: c_int, value: c_int) -> Test {
 
 /// Calls that are allowed when one of their rows holds.
 fn conditional(profile: Profile) -> Vec<(c_long, Vec<Vec<Test>>)> {
-    let one_of = |argument, values: &[i64]| Vec::from_iter(values.iter().map(|&value| vec![is(argument, value)]));
+    let one_of = |argument, values: &[i64]| {
+        Vec::from_iter(values.iter().map(|&value| vec![is(argument, value)]))
+    };
     // Before ABI 3, O_TRUNC empties a file that is only readable. Access mode 3 gets past Landlock altogether.
     let opens = |flags| {
         // musl counts O_PATH as part of O_ACCMODE.
-        let modes = [(O_ACCMODE | O_TRUNC, O_RDONLY), (O_ACCMODE, O_WRONLY), (O_ACCMODE, O_RDWR)];
+        let modes = [
+            (O_ACCMODE | O_TRUNC, O_RDONLY),
+            (O_ACCMODE, O_WRONLY),
+            (O_ACCMODE, O_RDWR),
+        ];
         Vec::from(modes.map(|(mask, mode)| vec![masked(flags, mask & !O_PATH, mode)]))
     };
     // No TIOCSTI, no FS_IOC_SETFLAGS (`chattr` works through a read-only descriptor), and nothing for devices.
-    let ioctls = [TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIOCLEX, FIONCLEX].map(|request| request as i64);
+    let ioctls =
+        [TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIOCLEX, FIONCLEX].map(|request| request as i64);
     // No F_SETOWN, which sends signals, and no leases or notices, which reach other processes.
-    let fcntls =
-        [F_GETFD, F_SETFD, F_GETFL, F_SETFL, F_DUPFD, F_DUPFD_CLOEXEC, F_GETLK, F_SETLK, F_SETLKW, F_OFD_SETLK];
-    let namespaces =
-        CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET;
-    let thread = if profile == Profile::Git { CLONE_THREAD } else { 0 };
+    let fcntls = [
+        F_GETFD,
+        F_SETFD,
+        F_GETFL,
+        F_SETFL,
+        F_DUPFD,
+        F_DUPFD_CLOEXEC,
+        F_GETLK,
+        F_SETLK,
+        F_SETLKW,
+        F_OFD_SETLK,
+    ];
+    let namespaces = CLONE_NEWNS
+        | CLONE_NEWCGROUP
+        | CLONE_NEWUTS
+        | CLONE_NEWIPC
+        | CLONE_NEWUSER
+        | CLONE_NEWPID
+        | CLONE_NEWNET;
+    let thread = if profile == Profile::Git {
+        CLONE_THREAD
+    } else {
+        0
+    };
     let mut rows = vec![
         (SYS_openat, opens(2)),
         #[cfg(target_arch = "x86_64")]
         (SYS_open, opens(1)),
         (SYS_ioctl, one_of(1, &ioctls)),
         (SYS_fcntl, one_of(1, &fcntls.map(i64::from))),
-        (SYS_clone, vec![vec![masked(0, namespaces | thread, thread)]]),
+        (
+            SYS_clone,
+            vec![vec![masked(0, namespaces | thread, thread)]],
+        ),
         // With another id, these reach the user's other processes.
         (SYS_prlimit64, vec![vec![is(0, 0)]]),
         (SYS_sched_setaffinity, vec![vec![is(0, 0)]]),
         (SYS_setpriority, vec![vec![is(0, PRIO_PROCESS), is(1, 0)]]),
         // If the warden died, a listener of the jail's own could wave its sockets through.
-        (SYS_seccomp, vec![vec![masked(1, SECCOMP_FILTER_FLAG_NEW_LISTENER as c_int, 0)]]),
+        (
+            SYS_seccomp,
+            vec![vec![masked(
+                1,
+                SECCOMP_FILTER_FLAG_NEW_LISTENER as c_int,
+                0,
+            )]],
+        ),
     ];
     if profile != Profile::Git {
         // A datagram pair could send to any socket by name, and MSG_FASTOPEN is a `connect` of its own.
-        let pairs = [SOCK_STREAM, SOCK_SEQPACKET].map(|kind| vec![is(0, AF_UNIX), masked(1, 0xf, kind)]);
-        let tcp =
-            [TCP_NODELAY, TCP_KEEPIDLE, TCP_KEEPINTVL, TCP_KEEPCNT, TCP_USER_TIMEOUT].map(|name| (IPPROTO_TCP, name));
-        let general =
-            [SO_KEEPALIVE, SO_SNDBUF, SO_RCVBUF, SO_LINGER, SO_RCVTIMEO, SO_SNDTIMEO].map(|name| (SOL_SOCKET, name));
-        let options = tcp.into_iter().chain(general).map(|(level, name)| vec![is(1, level), is(2, name)]);
+        let pairs =
+            [SOCK_STREAM, SOCK_SEQPACKET].map(|kind| vec![is(0, AF_UNIX), masked(1, 0xf, kind)]);
+        let tcp = [
+            TCP_NODELAY,
+            TCP_KEEPIDLE,
+            TCP_KEEPINTVL,
+            TCP_KEEPCNT,
+            TCP_USER_TIMEOUT,
+        ]
+        .map(|name| (IPPROTO_TCP, name));
+        let general = [
+            SO_KEEPALIVE,
+            SO_SNDBUF,
+            SO_RCVBUF,
+            SO_LINGER,
+            SO_RCVTIMEO,
+            SO_SNDTIMEO,
+        ]
+        .map(|name| (SOL_SOCKET, name));
+        let options = tcp
+            .into_iter()
+            .chain(general)
+            .map(|(level, name)| vec![is(1, level), is(2, name)]);
         rows.extend([
             (SYS_socketpair, pairs.into()),
             (SYS_sendto, vec![vec![masked(3, MSG_FASTOPEN, 0)]]),
@@ -173,14 +226,25 @@ fn unconditional<'a>(calls: impl IntoIterator<Item = &'a c_long>) -> Rules {
     calls.into_iter().map(|&call| (call, Vec::new())).collect()
 }
 
-fn compile(rules: Rules, matched: SeccompAction, otherwise: SeccompAction) -> Result<BpfProgram, BackendError> {
-    let (plain, tested): (Rules, Rules) = rules.into_iter().partition(|(_, tests)| tests.is_empty());
+fn compile(
+    rules: Rules,
+    matched: SeccompAction,
+    otherwise: SeccompAction,
+) -> Result<BpfProgram, BackendError> {
+    let (plain, tested): (Rules, Rules) =
+        rules.into_iter().partition(|(_, tests)| tests.is_empty());
     let arch = std::env::consts::ARCH.try_into()?;
-    let mut filter: BpfProgram = SeccompFilter::new(tested, otherwise, matched.clone(), arch)?.try_into()?;
+    let mut filter: BpfProgram =
+        SeccompFilter::new(tested, otherwise, matched.clone(), arch)?.try_into()?;
     // seccompiler spends five instructions on each call, and the kernel a millisecond on compiling them at every
     // start. So calls with no test are matched by ranges of numbers, after its check of the architecture.
     const ARCHITECTURE_CHECK: usize = 3;
-    let step = |code: u32, k: u32, jt, jf| sock_filter { code: code as u16, jt, jf, k };
+    let step = |code: u32, k: u32, jt, jf| sock_filter {
+        code: code as u16,
+        jt,
+        jf,
+        k,
+    };
     let numbers: Vec<_> = plain.into_keys().map(|call| call as u32).collect();
     let ranges = numbers.chunk_by(|a, b| a + 1 == *b).flat_map(|range| {
         [
@@ -189,15 +253,27 @@ fn compile(rules: Rules, matched: SeccompAction, otherwise: SeccompAction) -> Re
             step(BPF_RET | BPF_K, matched.clone().into(), 0, 0),
         ]
     });
-    let load_number = step(BPF_LD | BPF_W | BPF_ABS, std::mem::offset_of!(seccomp_data, nr) as u32, 0, 0);
-    filter.splice(ARCHITECTURE_CHECK..ARCHITECTURE_CHECK, [load_number].into_iter().chain(ranges));
+    let load_number = step(
+        BPF_LD | BPF_W | BPF_ABS,
+        std::mem::offset_of!(seccomp_data, nr) as u32,
+        0,
+        0,
+    );
+    filter.splice(
+        ARCHITECTURE_CHECK..ARCHITECTURE_CHECK,
+        [load_number].into_iter().chain(ranges),
+    );
     Ok(filter)
 }
 
 /// The filters to install, in order. Of two errors the later filter's counts, so an ignored call returns 0; were that
 /// filter missing, the call would be refused.
 pub fn filters(profile: Profile, abi: u8) -> Result<Vec<BpfProgram>, BackendError> {
-    let groups = ALWAYS.iter().chain(if profile == Profile::Git { &[] } else { WITH_CHILDREN });
+    let groups = ALWAYS.iter().chain(if profile == Profile::Git {
+        &[]
+    } else {
+        WITH_CHILDREN
+    });
     let mut allowed = unconditional(groups.flat_map(|group| group.calls));
     if profile == Profile::Reviewer {
         // It never reaches the kernel: the listener's filter outranks this one.
@@ -209,24 +285,43 @@ pub fn filters(profile: Profile, abi: u8) -> Result<Vec<BpfProgram>, BackendErro
     }
     for (call, rows) in conditional(profile) {
         // Every tested argument is a C int, whose upper half the kernel ignores.
-        let test = |(argument, op, value): Test| SeccompCondition::new(argument, SeccompCmpArgLen::Dword, op, value);
-        let rule = |row: Vec<Test>| SeccompRule::new(row.into_iter().map(test).collect::<Result<_, _>>()?);
+        let test = |(argument, op, value): Test| {
+            SeccompCondition::new(argument, SeccompCmpArgLen::Dword, op, value)
+        };
+        let rule =
+            |row: Vec<Test>| SeccompRule::new(row.into_iter().map(test).collect::<Result<_, _>>()?);
         allowed.insert(call, rows.into_iter().map(rule).collect::<Result<_, _>>()?);
     }
-    let mut filters = vec![compile(allowed, SeccompAction::Allow, SeccompAction::Errno(ENOSYS as u32))?];
+    let mut filters = vec![compile(
+        allowed,
+        SeccompAction::Allow,
+        SeccompAction::Errno(ENOSYS as u32),
+    )?];
     if profile != Profile::Git {
         let ignored = unconditional(IGNORED.iter().flat_map(|group| group.calls));
-        filters.push(compile(ignored, SeccompAction::Errno(0), SeccompAction::Allow)?);
+        filters.push(compile(
+            ignored,
+            SeccompAction::Errno(0),
+            SeccompAction::Allow,
+        )?);
     }
     Ok(filters)
 }
 
 /// The filter that sends calls to the warden's listener.
 pub fn supervised(abi: u8) -> Result<BpfProgram, BackendError> {
-    let calls = unconditional([&SYS_socket].into_iter().chain(if abi < 6 { SIGNALS } else { &[] }));
+    let calls = unconditional(
+        [&SYS_socket]
+            .into_iter()
+            .chain(if abi < 6 { SIGNALS } else { &[] }),
+    );
     // seccompiler has no action for a listener, so another is compiled and then replaced.
     let mut filter = compile(calls, SeccompAction::Trace(0), SeccompAction::Allow)?;
-    let returns = filter.iter_mut().filter(|step| u32::from(step.code) == BPF_RET | BPF_K);
-    returns.filter(|step| step.k == SECCOMP_RET_TRACE).for_each(|step| step.k = SECCOMP_RET_USER_NOTIF);
+    let returns = filter
+        .iter_mut()
+        .filter(|step| u32::from(step.code) == BPF_RET | BPF_K);
+    returns
+        .filter(|step| step.k == SECCOMP_RET_TRACE)
+        .for_each(|step| step.k = SECCOMP_RET_USER_NOTIF);
     Ok(filter)
 }

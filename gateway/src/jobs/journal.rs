@@ -46,12 +46,24 @@ pub struct Event {
 impl Event {
     pub(super) fn new(job: &str, event: Happening, state: State) -> Self {
         let (time, job) = (history::timestamp(), job.to_owned());
-        Self { cursor: 0, time, job, event, state, about: String::new(), runs: Vec::new(), exit: None }
+        Self {
+            cursor: 0,
+            time,
+            job,
+            event,
+            state,
+            about: String::new(),
+            runs: Vec::new(),
+            exit: None,
+        }
     }
 
     /// Whether someone who waits for news would want to hear of it.
     pub fn is_news(&self) -> bool {
-        matches!(self.event, Happening::Stalled | Happening::OutOfQuota | Happening::Finished)
+        matches!(
+            self.event,
+            Happening::Stalled | Happening::OutOfQuota | Happening::Finished
+        )
     }
 
     /// It starts with the line break, which also ends whatever a full disk left of the line before.
@@ -62,7 +74,10 @@ impl Event {
 
 pub(super) fn read(folder: &Path) -> Result<Vec<Event>> {
     let bytes = files::read(&folder.join(NAME), MAX_BYTES)?.unwrap_or_default();
-    Ok(String::from_utf8_lossy(&bytes).lines().flat_map(serde_json::from_str).collect())
+    Ok(String::from_utf8_lossy(&bytes)
+        .lines()
+        .flat_map(serde_json::from_str)
+        .collect())
 }
 
 /// Oldest first.
@@ -81,7 +96,11 @@ pub(super) fn jobs(events: &[Event]) -> Vec<Job> {
                 runs: Vec::new(),
                 exit: None,
             });
-        } else if let Some(job) = places.get(&event.job).map(|&at| &mut jobs[at]).filter(|job| !job.state.is_final()) {
+        } else if let Some(job) = places
+            .get(&event.job)
+            .map(|&at| &mut jobs[at])
+            .filter(|job| !job.state.is_final())
+        {
             (job.state, job.runs, job.exit) = (event.state, event.runs.clone(), event.exit);
             job.finished = event.state.is_final().then(|| event.time.clone());
         }
@@ -100,21 +119,41 @@ impl Writer {
     pub fn open(folder: &Path) -> Result<Self> {
         files::create_private_folder(folder)?;
         let lock = files::hold(File::open(folder).at("open", folder)?, folder)?;
-        Ok(Self { events: read(folder)?, path: folder.join(NAME), _lock: lock })
+        Ok(Self {
+            events: read(folder)?,
+            path: folder.join(NAME),
+            _lock: lock,
+        })
     }
 
     pub fn append(&mut self, event: Event) -> Result<()> {
         // From the clock, so that a cursor stays good when all the events up to it have been pruned.
         let now = jiff::Timestamp::now().as_millisecond().unsigned_abs();
-        let event = Event { cursor: self.events.iter().map(|earlier| earlier.cursor + 1).fold(now, u64::max), ..event };
-        let file = File::options().append(true).create(true).mode(0o600).open(&self.path);
-        file.and_then(|mut file| file.write_all(event.line().as_bytes())).at("write", &self.path)?;
+        let event = Event {
+            cursor: self
+                .events
+                .iter()
+                .map(|earlier| earlier.cursor + 1)
+                .fold(now, u64::max),
+            ..event
+        };
+        let file = File::options()
+            .append(true)
+            .create(true)
+            .mode(0o600)
+            .open(&self.path);
+        file.and_then(|mut file| file.write_all(event.line().as_bytes()))
+            .at("write", &self.path)?;
         self.events.push(event);
         Ok(())
     }
 
     pub fn retain(&mut self, keep: impl Fn(&Event) -> bool) -> Result<()> {
         self.events.retain(keep);
-        files::replace(&self.path, String::from_iter(self.events.iter().map(Event::line)), 0o600)
+        files::replace(
+            &self.path,
+            String::from_iter(self.events.iter().map(Event::line)),
+            0o600,
+        )
     }
 }

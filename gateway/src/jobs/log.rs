@@ -30,18 +30,33 @@ pub struct Log {
 impl Log {
     pub(super) fn create(folder: &Path) -> Result<File> {
         let path = folder.join(NAME);
-        files::hold(File::options().append(true).create_new(true).mode(0o600).open(&path).at("create", &path)?, &path)
+        files::hold(
+            File::options()
+                .append(true)
+                .create_new(true)
+                .mode(0o600)
+                .open(&path)
+                .at("create", &path)?,
+            &path,
+        )
     }
 
     /// For the job's own process.
     pub(super) fn write(line: &str) {
-        let line = format!("{}\t{}\n", history::timestamp(), text::brief(line, MAX_LINE_BYTES));
+        let line = format!(
+            "{}\t{}\n",
+            history::timestamp(),
+            text::brief(line, MAX_LINE_BYTES)
+        );
         // The answer matters more than the log.
         let _ = io::stderr().write_all(line.as_bytes());
     }
 
     pub(super) fn open(folder: &Path) -> io::Result<Self> {
-        Ok(Self { file: files::open_regular(&folder.join(NAME))?, read: 0 })
+        Ok(Self {
+            file: files::open_regular(&folder.join(NAME))?,
+            read: 0,
+        })
     }
 
     /// Readers ask for a shared lock, so that one is never taken for the job by another.
@@ -61,9 +76,15 @@ impl Log {
         let parse = |line: &str| {
             // What else reaches standard error, such as a panic, has no time.
             let (time, said) = line.split_once('\t').unwrap_or(("", line));
-            Line { time: text::line(time), text: text::line(said) }
+            Line {
+                time: text::line(time),
+                text: text::line(said),
+            }
         };
-        String::from_utf8_lossy(&bytes[..whole]).lines().map(parse).collect()
+        String::from_utf8_lossy(&bytes[..whole])
+            .lines()
+            .map(parse)
+            .collect()
     }
 
     pub(super) fn last(mut self) -> Option<Line> {

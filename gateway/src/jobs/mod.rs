@@ -46,7 +46,10 @@ words! {
 
 impl State {
     pub fn is_final(self) -> bool {
-        !matches!(self, Self::Starting | Self::Queued | Self::Running | Self::Stalled)
+        !matches!(
+            self,
+            Self::Starting | Self::Queued | Self::Running | Self::Stalled
+        )
     }
 }
 
@@ -80,7 +83,11 @@ impl Job {
 /// One line, without the words that a model chose.
 impl fmt::Display for Job {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}  {:<11}  {}  {}", self.id, self.state, self.started, self.label)
+        write!(
+            out,
+            "{}  {:<11}  {}  {}",
+            self.id, self.state, self.started, self.label
+        )
     }
 }
 
@@ -89,7 +96,9 @@ pub fn label(choice: &Choice) -> String {
     match choice {
         Choice::Change(Scope::Uncommitted) => "review --diff".into(),
         Choice::Change(Scope::Staged) => "review --staged".into(),
-        Choice::Change(Scope::Base(base)) => format!("review --base {}", base.as_deref().unwrap_or_default()),
+        Choice::Change(Scope::Base(base)) => {
+            format!("review --base {}", base.as_deref().unwrap_or_default())
+        }
         Choice::Change(Scope::Commit(commit)) => format!("review --commit {commit}"),
         Choice::Spec(Source::File(path)) | Choice::Plan(Source::File(path)) => {
             format!("review --{} {}", choice.noun(), shown(path))
@@ -101,8 +110,14 @@ pub fn label(choice: &Choice) -> String {
 
 /// Every unfinished job, and the latest of the others.
 pub fn recent(mut jobs: Vec<Job>) -> Vec<Job> {
-    let older = jobs.iter().filter(|job| job.state.is_final()).count().saturating_sub(RECENT);
-    jobs.extract_if(.., |job| job.state.is_final()).take(older).for_each(drop);
+    let older = jobs
+        .iter()
+        .filter(|job| job.state.is_final())
+        .count()
+        .saturating_sub(RECENT);
+    jobs.extract_if(.., |job| job.state.is_final())
+        .take(older)
+        .for_each(drop);
     jobs
 }
 

@@ -41,7 +41,10 @@ impl Store {
         let output = child.stdout.take();
         // A caller that lives on, as the MCP server does, would otherwise collect zombies.
         thread::spawn(move || child.wait());
-        Ok(Started { job: self.find(&id)?, output })
+        Ok(Started {
+            job: self.find(&id)?,
+            output,
+        })
     }
 }
 
@@ -49,7 +52,10 @@ impl Started {
     /// Waits for the job to check its input, so that wrong usage is an error at once, as in the foreground.
     pub fn accepted(self, store: &Store) -> Result<Job> {
         if let Some(output) = self.output {
-            let _ = poll(&mut [PollFd::new(output.as_fd(), PollFlags::POLLIN)], ACCEPT_WITHIN_MS);
+            let _ = poll(
+                &mut [PollFd::new(output.as_fd(), PollFlags::POLLIN)],
+                ACCEPT_WITHIN_MS,
+            );
         }
         let job = store.find(&self.job.id)?;
         if job.state == State::Refused {

@@ -30,30 +30,58 @@ pub struct Worker {
 impl Worker {
     /// `None` unless this process was started as a job.
     pub fn this_process(workspace: &Workspace) -> Result<Option<Self>> {
-        let Some(id) = user::variable(VARIABLE) else { return Ok(None) };
+        let Some(id) = user::variable(VARIABLE) else {
+            return Ok(None);
+        };
         let store = Store::of(workspace);
-        Ok(Some(Self { id: store.find(&id)?.id, store, phases: Mutex::default(), lines: AtomicUsize::default() }))
+        Ok(Some(Self {
+            id: store.find(&id)?.id,
+            store,
+            phases: Mutex::default(),
+            lines: AtomicUsize::default(),
+        }))
     }
 
     pub fn run(self, work: impl FnOnce(&dyn Observer) -> Result<Answer>) -> Result<Exit> {
         nix::unistd::setsid().step("leave the caller's session")?;
         self.stop_when_cancelled();
         let answer = work(&self);
-        let runs = Vec::from_iter(answer.iter().flat_map(|answer| &answer.runs).map(|recorded| recorded.run()));
+        let runs = Vec::from_iter(
+            answer
+                .iter()
+                .flat_map(|answer| &answer.runs)
+                .map(|recorded| recorded.run()),
+        );
         for run in runs.iter().filter(|run| run.cause == Some(Cause::Quota)) {
-            self.store.record(Event { about: run.member(), ..self.event(Happening::OutOfQuota, State::Running) })?;
+            self.store.record(Event {
+                about: run.member(),
+                ..self.event(Happening::OutOfQuota, State::Running)
+            })?;
         }
-        let exit = answer.as_ref().map_or_else(|fault| fault.exit, |answer| answer.exit);
-        let mut causes = runs.iter().map(|run| run.cause).chain(answer.as_ref().err().map(|fault| fault.cause));
+        let exit = answer
+            .as_ref()
+            .map_or_else(|fault| fault.exit, |answer| answer.exit);
+        let mut causes = runs
+            .iter()
+            .map(|run| run.cause)
+            .chain(answer.as_ref().err().map(|fault| fault.cause));
         let state = match &answer {
-            _ if causes.any(|cause| cause == Some(Cause::Interrupted)) => self.store.stopped(&self.id),
+            _ if causes.any(|cause| cause == Some(Cause::Interrupted)) => {
+                self.store.stopped(&self.id)
+            }
             Err(_) if exit == Exit::Usage => State::Refused,
             // Not by the exit code alone: Correctless's advisory call exits 0 without a review.
-            Ok(answer) if exit != Exit::NoReview && answer.runs.iter().all(|run| run.succeeded()) => State::Completed,
+            Ok(answer)
+                if exit != Exit::NoReview && answer.runs.iter().all(|run| run.succeeded()) =>
+            {
+                State::Completed
+            }
             _ => State::Failed,
         };
         // The runs are in the history whatever becomes of the result, so the journal names them in any case.
-        let saved = self.save(&answer).inspect_err(|fault| Log::write(&fault.message));
+        let saved = self
+            .save(&answer)
+            .inspect_err(|fault| Log::write(&fault.message));
         Log::write(state.as_str());
         let runs = runs.iter().map(|run| run.run_id.clone()).collect();
         self.store.record(Event {
@@ -78,13 +106,19 @@ impl Worker {
     fn save(&self, answer: &Result<Answer>) -> Result<()> {
         let save = |name: &str, text: &str| {
             let path = self.store.folder_of(&self.id).join(name);
-            let file = File::options().write(true).create_new(true).mode(0o600).open(&path);
-            file.and_then(|mut file| file.write_all(text.as_bytes())).at("write", &path)
+            let file = File::options()
+                .write(true)
+                .create_new(true)
+                .mode(0o600)
+                .open(&path);
+            file.and_then(|mut file| file.write_all(text.as_bytes()))
+                .at("write", &path)
         };
         match answer {
-            Ok(answer) => {
-                answer.formats.iter().try_for_each(|&format| save(&result_name(format), &(answer.render)(format)))
-            }
+            Ok(answer) => answer
+                .formats
+                .iter()
+                .try_for_each(|&format| save(&result_name(format), &(answer.render)(format))),
             Err(fault) => save(ERROR, &fault.message),
         }
     }
@@ -105,7 +139,9 @@ impl Observer for Worker {
     }
 
     fn phase(&self, member: &str, phase: Phase) {
-        let Ok(mut phases) = self.phases.lock() else { return };
+        let Ok(mut phases) = self.phases.lock() else {
+            return;
+        };
         if phases.insert(member.to_owned(), phase) == Some(phase) {
             return;
         }
@@ -115,10 +151,17 @@ impl Observer for Worker {
             Phase::Stalled => (Happening::Stalled, State::Stalled),
         };
         // A panel is stalled if any member is, and queued only while all are.
-        let state = phases.values().map(|&phase| named(phase).1).max().unwrap_or(State::Running);
+        let state = phases
+            .values()
+            .map(|&phase| named(phase).1)
+            .max()
+            .unwrap_or(State::Running);
         let happening = named(phase).0;
         Log::write(&format!("{member}: {happening}"));
-        if let Err(fault) = self.store.record(Event { about: member.into(), ..self.event(happening, state) }) {
+        if let Err(fault) = self.store.record(Event {
+            about: member.into(),
+            ..self.event(happening, state)
+        }) {
             Log::write(&fault.message);
         }
     }

@@ -39,7 +39,8 @@ impl Login {
     /// Reads files and variables only. Nothing is sent.
     pub fn find(reviewer: Reviewer, config: &ReviewerConfig, install: &Install) -> Result<Self> {
         if let Some(endpoint) = &config.endpoint {
-            return Self::for_endpoint(reviewer, endpoint).map_err(|fault| fault.or_cause(Cause::Config));
+            return Self::for_endpoint(reviewer, endpoint)
+                .map_err(|fault| fault.or_cause(Cause::Config));
         }
         let provider = match reviewer {
             _ if config.use_vendor => None,
@@ -67,37 +68,64 @@ impl Login {
     pub fn for_endpoint(reviewer: Reviewer, endpoint: &Endpoint) -> Result<Self> {
         let key = format!("{reviewer}.endpoint");
         let url = Url::parse(&endpoint.url).step(&format!("read {key}.url"))?;
-        let private =
-            url.scheme() == "https" || (url.scheme() == "http" && (endpoint.key_env.is_none() || is_loopback(&url)));
+        let private = url.scheme() == "https"
+            || (url.scheme() == "http" && (endpoint.key_env.is_none() || is_loopback(&url)));
         if !private || !url.username().is_empty() || url.password().is_some() {
             return Err(Error::usage(format!(
                 "{key}.url must be https (http only on loopback or with no key), with no password in it"
             )));
         }
-        let mut login =
-            Self { kind: LoginKind::ApiKey, source: "no key".into(), endpoint: None, credential: Credential::None };
+        let mut login = Self {
+            kind: LoginKind::ApiKey,
+            source: "no key".into(),
+            endpoint: None,
+            credential: Credential::None,
+        };
         if let Some(variable) = &endpoint.key_env {
-            let header = endpoint.key_header.as_deref().unwrap_or(key_header(reviewer));
+            let header = endpoint
+                .key_header
+                .as_deref()
+                .unwrap_or(key_header(reviewer));
             let header = header.parse().step(&format!("read {key}.key_header"))?;
             // The value is not shown: a key is easily put there in place of a variable's name.
-            let unset =
-                || Error::failed(Cause::SignIn, format!("the variable that {key}.key_env names is not set; export it"));
+            let unset = || {
+                Error::failed(
+                    Cause::SignIn,
+                    format!("the variable that {key}.key_env names is not set; export it"),
+                )
+            };
             login = Self::from_variable(variable, header).ok_or_else(unset)?;
         }
-        Ok(Self { endpoint: Some(url), ..login })
+        Ok(Self {
+            endpoint: Some(url),
+            ..login
+        })
     }
 
     fn from_variable(variable: &str, header: HeaderName) -> Option<Self> {
-        Some(Self::from_key(variable.into(), header, &Zeroizing::new(user::variable(variable)?)))
+        Some(Self::from_key(
+            variable.into(),
+            header,
+            &Zeroizing::new(user::variable(variable)?),
+        ))
     }
 
     fn from_key(source: String, header: HeaderName, key: &str) -> Self {
-        Self { kind: LoginKind::ApiKey, source, endpoint: None, credential: Credential::Key(header, key.trim().into()) }
+        Self {
+            kind: LoginKind::ApiKey,
+            source,
+            endpoint: None,
+            credential: Credential::Key(header, key.trim().into()),
+        }
     }
 
     /// Who receives the requests.
     pub fn destination(&self, reviewer: Reviewer) -> String {
-        self.endpoint.as_ref().and_then(Url::host_str).unwrap_or(reviewer.vendor()).to_owned()
+        self.endpoint
+            .as_ref()
+            .and_then(Url::host_str)
+            .unwrap_or(reviewer.vendor())
+            .to_owned()
     }
 
     /// Has the redactor know the credential, should it turn up in a file.
@@ -119,7 +147,10 @@ impl Login {
     pub fn headers(&self, rejected: Option<&HeaderMap>) -> Result<HeaderMap> {
         match &self.credential {
             Credential::None => Ok(HeaderMap::new()),
-            Credential::Key(name, key) => Ok(HeaderMap::from_iter([header(name.clone(), key.expose_secret())?])),
+            Credential::Key(name, key) => Ok(HeaderMap::from_iter([header(
+                name.clone(),
+                key.expose_secret(),
+            )?])),
             Credential::Subscription(subscription) => subscription.headers(rejected),
         }
         .map_err(|fault: Error| fault.or_cause(Cause::SignIn))
@@ -149,7 +180,10 @@ fn header(name: HeaderName, secret: &str) -> Result<(HeaderName, HeaderValue)> {
 
 pub fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|address: std::net::IpAddr| address.is_loopback())
+    host == "localhost"
+        || host
+            .parse()
+            .is_ok_and(|address: std::net::IpAddr| address.is_loopback())
 }
 
 /// Whether a base URL from a CLI's settings leads anywhere but to `host`.

@@ -33,7 +33,11 @@ pub trait Scheme: Send + Sync {
     /// Takes the lock that the CLI itself takes, until the result is dropped.
     fn lock(&self, file: &Path) -> Result<Box<dyn Any>>;
     /// URL, content type and body.
-    fn exchange(&self, stored: &Stored, refresh_token: &str) -> Result<(&'static str, &'static str, String)>;
+    fn exchange(
+        &self,
+        stored: &Stored,
+        refresh_token: &str,
+    ) -> Result<(&'static str, &'static str, String)>;
     /// Saves what the reply holds besides the two tokens.
     fn store(&self, stored: &mut Value, reply: &Value, now: i64);
     fn mend(&self) -> &'static str;
@@ -51,10 +55,18 @@ pub struct Subscription {
 
 impl Login {
     /// `None` if the file holds no login.
-    pub(super) fn from_subscription(file: PathBuf, stored: &Stored, scheme: impl Scheme + 'static) -> Option<Self> {
+    pub(super) fn from_subscription(
+        file: PathBuf,
+        stored: &Stored,
+        scheme: impl Scheme + 'static,
+    ) -> Option<Self> {
         stored.text(scheme.tokens()[0])?;
         let source = shown(&file);
-        let subscription = Subscription { file, scheme: Box::new(scheme), forced: AtomicBool::new(false) };
+        let subscription = Subscription {
+            file,
+            scheme: Box::new(scheme),
+            forced: AtomicBool::new(false),
+        };
         Some(Self {
             kind: LoginKind::Subscription,
             source,
@@ -70,18 +82,32 @@ impl Subscription {
     }
 
     pub fn teach(&self, known: &mut KnownValues) {
-        let Ok(stored) = Stored::read(&self.file) else { return };
-        let tokens = self.scheme.tokens().into_iter().filter_map(|pointer| stored.text(pointer));
+        let Ok(stored) = Stored::read(&self.file) else {
+            return;
+        };
+        let tokens = self
+            .scheme
+            .tokens()
+            .into_iter()
+            .filter_map(|pointer| stored.text(pointer));
         tokens.for_each(|token| known.add_credential(token.as_bytes()));
     }
 
     pub fn headers(&self, rejected: Option<&HeaderMap>) -> Result<HeaderMap> {
         let rejected = rejected.filter(|_| !self.forced.swap(true, Ordering::Relaxed));
         let usable = |stored: &Stored| {
-            let fresh = self.scheme.expiry(stored).is_none_or(|expiry| expiry > now() + MARGIN_SECONDS);
-            self.sign(stored).ok().filter(|headers| fresh && Some(headers) != rejected)
+            let fresh = self
+                .scheme
+                .expiry(stored)
+                .is_none_or(|expiry| expiry > now() + MARGIN_SECONDS);
+            self.sign(stored)
+                .ok()
+                .filter(|headers| fresh && Some(headers) != rejected)
         };
-        if let Some(headers) = Stored::read(&self.file).ok().and_then(|stored| usable(&stored)) {
+        if let Some(headers) = Stored::read(&self.file)
+            .ok()
+            .and_then(|stored| usable(&stored))
+        {
             return Ok(headers);
         }
         let _lock = self.scheme.lock(&self.file)?;
@@ -89,24 +115,33 @@ impl Subscription {
         match usable(&stored) {
             Some(headers) => Ok(headers),
             // codex takes its lock only after its own exchange, so it may have used the token first.
-            None => self.refresh(stored).or_else(|fault| usable(&Stored::read(&self.file)?).ok_or(fault)),
+            None => self
+                .refresh(stored)
+                .or_else(|fault| usable(&Stored::read(&self.file)?).ok_or(fault)),
         }
     }
 
     fn sign(&self, stored: &Stored) -> Result<HeaderMap> {
-        let token = stored.text(self.scheme.tokens()[0]).ok_or_else(|| self.ended("it is signed out"))?;
+        let token = stored
+            .text(self.scheme.tokens()[0])
+            .ok_or_else(|| self.ended("it is signed out"))?;
         let more = self.scheme.more_headers(stored);
-        let more = more.iter().map(|(name, value)| header(hyper::header::HeaderName::from_static(name), value));
+        let more = more
+            .iter()
+            .map(|(name, value)| header(hyper::header::HeaderName::from_static(name), value));
         more.chain([header(AUTHORIZATION, token)]).collect()
     }
 
     fn refresh(&self, mut stored: Stored) -> Result<HeaderMap> {
         let [access, refresh] = self.scheme.tokens();
-        let refresh_token = stored.text(refresh).ok_or_else(|| self.ended("it has no refresh token"))?;
+        let refresh_token = stored
+            .text(refresh)
+            .ok_or_else(|| self.ended("it has no refresh token"))?;
         let (url, kind, body) = self.scheme.exchange(&stored, refresh_token)?;
         // First, so that the token is not spent where its successor could not be saved.
         let mut draft = Draft::of(&self.file, 0o600)?;
-        let (status, reply) = post(url, kind, body).map_err(|fault| fault.or_cause(Cause::Network))?;
+        let (status, reply) =
+            post(url, kind, body).map_err(|fault| fault.or_cause(Cause::Network))?;
         if status >= 500 || status == 429 {
             return Err(Error::failed(
                 Cause::Vendor,
@@ -129,19 +164,40 @@ impl Subscription {
     }
 
     fn ended(&self, why: &str) -> Error {
-        Error::failed(Cause::SignIn, format!("the login in {} has expired: {why}; {}", shown(&self.file), self.mend()))
+        Error::failed(
+            Cause::SignIn,
+            format!(
+                "the login in {} has expired: {why}; {}",
+                shown(&self.file),
+                self.mend()
+            ),
+        )
     }
 }
 
 fn post(url: &str, kind: &str, body: String) -> Result<(u16, Stored)> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().step("start the refresh")?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .step("start the refresh")?;
     let body = bytes::Bytes::from_owner(Zeroizing::new(body.into_bytes()));
     runtime.block_on(async {
-        let request = upstream::client(false)?.post(url).header(CONTENT_TYPE, kind).timeout(EXCHANGE_LIMIT).body(body);
-        let reply = request.send().await.map_err(upstream::describe).step("refresh the login")?;
+        let request = upstream::client(false)?
+            .post(url)
+            .header(CONTENT_TYPE, kind)
+            .timeout(EXCHANGE_LIMIT)
+            .body(body);
+        let reply = request
+            .send()
+            .await
+            .map_err(upstream::describe)
+            .step("refresh the login")?;
         let status = reply.status().as_u16();
         let bytes = Zeroizing::new(upstream::read_short(reply).await);
-        Ok((status, Stored(serde_json::from_slice(&bytes).unwrap_or_default())))
+        Ok((
+            status,
+            Stored(serde_json::from_slice(&bytes).unwrap_or_default()),
+        ))
     })
 }
 
@@ -151,5 +207,7 @@ fn now() -> i64 {
 
 /// When a refreshed token ends, in milliseconds since 1970.
 pub fn expiry_in_millis(reply: &Value, now: i64) -> Value {
-    now.saturating_add(reply["expires_in"].as_i64().unwrap_or(3600)).saturating_mul(1000).into()
+    now.saturating_add(reply["expires_in"].as_i64().unwrap_or(3600))
+        .saturating_mul(1000)
+        .into()
 }

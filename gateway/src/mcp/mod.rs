@@ -41,7 +41,9 @@ trait Caller {
 
 impl Server {
     pub fn run(self) -> Result<Exit> {
-        let Some(worker) = Worker::this_process(&self.workspace)? else { return protocol::serve(self) };
+        let Some(worker) = Worker::this_process(&self.workspace)? else {
+            return protocol::serve(self);
+        };
         worker.run(|observer| {
             let order: Order = serde_json::from_reader(io::stdin().lock()).step("read the call")?;
             self.work(&order)?.run(&self.workspace, observer)
@@ -52,24 +54,47 @@ impl Server {
     fn answer(&self, call: Call, wait: Duration, caller: &dyn Caller) -> Result<String> {
         let (store, deadline) = (Store::of(&self.workspace), Instant::now() + wait);
         match call {
-            Call::Result { job } => outcome(&store, &follow(&store, store.find(&job)?, deadline, caller)?),
+            Call::Result { job } => outcome(
+                &store,
+                &follow(&store, store.find(&job)?, deadline, caller)?,
+            ),
             Call::Cancel { job } => Ok(format!("{}\n", store.cancel(&store.find(&job)?)?)),
             Call::Jobs {} => {
-                let jobs = String::from_iter(jobs::recent(store.list()?).iter().map(|job| format!("{job}\n")));
-                Ok(if jobs.is_empty() { "This project has no jobs.".into() } else { jobs })
+                let jobs = String::from_iter(
+                    jobs::recent(store.list()?)
+                        .iter()
+                        .map(|job| format!("{job}\n")),
+                );
+                Ok(if jobs.is_empty() {
+                    "This project has no jobs.".into()
+                } else {
+                    jobs
+                })
             }
             Call::Pending {} => {
                 let pending = (self.pending)(History::of(&self.workspace))?;
                 // The ids are from the history, which anyone may have committed.
                 let mut fence = Fence::open(random::nonce());
                 pending.lines().for_each(|line| fence.item(line));
-                Ok(if pending.is_empty() { "Every finding has a disposition.".into() } else { fence.close() })
+                Ok(if pending.is_empty() {
+                    "Every finding has a disposition.".into()
+                } else {
+                    fence.close()
+                })
             }
             call => {
-                let order = Order { call, host: caller.host() };
+                let order = Order {
+                    call,
+                    host: caller.host(),
+                };
                 let label = self.work(&order)?.label();
                 let input = serde_json::to_vec(&order).step("pass the call on")?;
-                let mut job = follow(&store, store.start(&label, input.as_slice())?.job, deadline, caller)?;
+                let mut job = follow(
+                    &store,
+                    store.start(&label, input.as_slice())?.job,
+                    deadline,
+                    caller,
+                )?;
                 // The caller never learnt the id, so nobody would read or stop this job.
                 if caller.has_cancelled() {
                     job = store.cancel(&job)?;
@@ -101,5 +126,9 @@ fn outcome(store: &Store, job: &Job) -> Result<String> {
         ));
     }
     let text = format!("{id}: {state}\n{}", store.result(job, Format::Fenced)?);
-    if *state == State::Completed { Ok(text) } else { Err(Error::no(text)) }
+    if *state == State::Completed {
+        Ok(text)
+    } else {
+        Err(Error::no(text))
+    }
 }

@@ -20,7 +20,12 @@ const NEVER_WAIT: [&str; 3] = ["cancel", "jobs", "pending"];
 const READ_ONLY: [&str; 3] = ["result", "jobs", "pending"];
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "name", content = "arguments", rename_all = "snake_case", deny_unknown_fields)]
+#[serde(
+    tag = "name",
+    content = "arguments",
+    rename_all = "snake_case",
+    deny_unknown_fields
+)]
 pub enum Call {
     /// Have another vendor's model review one subject. With none named, the uncommitted work.
     Review {
@@ -61,9 +66,17 @@ pub enum Call {
         quality: Option<Quality>,
     },
     /// Get an independent plan for a task.
-    Plan { task: String, with: Option<Vec<Reviewer>>, quality: Option<Quality> },
+    Plan {
+        task: String,
+        with: Option<Vec<Reviewer>>,
+        quality: Option<Quality>,
+    },
     /// Get independent answers from several models.
-    CouncilAsk { question: String, with: Option<Vec<Reviewer>>, quality: Option<Quality> },
+    CouncilAsk {
+        question: String,
+        with: Option<Vec<Reviewer>>,
+        quality: Option<Quality>,
+    },
     /// Have models debate until they agree or the rounds run out.
     CouncilDebate {
         question: String,
@@ -82,7 +95,11 @@ pub enum Call {
         quality: Option<Quality>,
     },
     /// Reply in a council that you joined.
-    CouncilTurn { council: String, position: String, agree: Option<bool> },
+    CouncilTurn {
+        council: String,
+        position: String,
+        agree: Option<bool>,
+    },
     /// Wait for a job and get its answer.
     Result { job: String },
     /// Stop a job.
@@ -96,33 +113,68 @@ pub enum Call {
 impl Call {
     /// The call, and how long it may wait.
     pub fn parse(name: &str, mut arguments: JsonObject) -> Result<(Self, Duration)> {
-        let wait = if NEVER_WAIT.contains(&name) { None } else { arguments.remove(WAIT) };
-        let wait = wait.filter(|wait| !wait.is_null()).map_or(Some(MAX_WAIT_SECONDS), |wait| wait.as_u64());
-        let wait = wait.ok_or_else(|| Error::usage(format!("{WAIT} must be a whole number of seconds")))?;
+        let wait = if NEVER_WAIT.contains(&name) {
+            None
+        } else {
+            arguments.remove(WAIT)
+        };
+        let wait = wait
+            .filter(|wait| !wait.is_null())
+            .map_or(Some(MAX_WAIT_SECONDS), |wait| wait.as_u64());
+        let wait =
+            wait.ok_or_else(|| Error::usage(format!("{WAIT} must be a whole number of seconds")))?;
         let call = serde_json::from_value(json!({"name": name, "arguments": arguments}));
-        let call =
-            call.map_err(|fault| Error::usage(format!("wrong arguments: {}", text::brief(&fault.to_string(), 500))))?;
+        let call = call.map_err(|fault| {
+            Error::usage(format!(
+                "wrong arguments: {}",
+                text::brief(&fault.to_string(), 500)
+            ))
+        })?;
         Ok((call, Duration::from_secs(wait.min(MAX_WAIT_SECONDS))))
     }
 }
 
 /// Made from [`Call`], so that what is offered is exactly what is accepted.
 pub fn list() -> Vec<Tool> {
-    let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
-    let calls = settings.into_generator().into_root_schema_for::<Call>().to_value();
-    calls["oneOf"].as_array().into_iter().flatten().filter_map(tool).collect()
+    let settings =
+        SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+    let calls = settings
+        .into_generator()
+        .into_root_schema_for::<Call>()
+        .to_value();
+    calls["oneOf"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(tool)
+        .collect()
 }
 
 fn tool(call: &Value) -> Option<Tool> {
     let name = call["properties"]["name"]["const"].as_str()?;
     let mut input = call["properties"]["arguments"].as_object()?.clone();
-    let properties = input.entry("properties").or_insert(json!({})).as_object_mut()?;
+    let properties = input
+        .entry("properties")
+        .or_insert(json!({}))
+        .as_object_mut()?;
     properties.values_mut().for_each(without_null);
     if !NEVER_WAIT.contains(&name) {
-        properties.insert(WAIT.into(), json!({"type": "integer", "minimum": 0, "default": MAX_WAIT_SECONDS}));
+        properties.insert(
+            WAIT.into(),
+            json!({"type": "integer", "minimum": 0, "default": MAX_WAIT_SECONDS}),
+        );
     }
-    let hints = ToolAnnotations::new().read_only(READ_ONLY.contains(&name)).destructive(false);
-    Some(Tool::new(name.to_owned(), call["description"].as_str()?.to_owned(), input).with_annotations(hints))
+    let hints = ToolAnnotations::new()
+        .read_only(READ_ONLY.contains(&name))
+        .destructive(false);
+    Some(
+        Tool::new(
+            name.to_owned(),
+            call["description"].as_str()?.to_owned(),
+            input,
+        )
+        .with_annotations(hints),
+    )
 }
 
 /// An optional argument is simply left out. Offering null as well costs context, and some hosts refuse such a schema.
@@ -133,5 +185,7 @@ fn without_null(property: &mut Value) {
     if let Some(Value::Array(words)) = property.get_mut("enum") {
         words.retain(|word| !word.is_null());
     }
-    property.as_object_mut().map(|property| property.remove("format"));
+    property
+        .as_object_mut()
+        .map(|property| property.remove("format"));
 }

@@ -37,15 +37,28 @@ impl Question {
             Choice::Account(_) => include_str!("../../prompts/account.md"),
         });
         if matches!(choice.kind(), Kind::Review | Kind::Audit) {
-            instructions = format!("{instructions}\n{}", include_str!("../../prompts/findings.md"));
+            instructions = format!(
+                "{instructions}\n{}",
+                include_str!("../../prompts/findings.md")
+            );
         }
-        Self { kind: choice.kind(), instructions, inputs: Vec::new(), rated: false }
+        Self {
+            kind: choice.kind(),
+            instructions,
+            inputs: Vec::new(),
+            rated: false,
+        }
     }
 
     /// All that extrev itself says. It starts with fixed text, since two of the CLIs take a leading `/` for a command.
     pub fn preamble(&self, role: Option<&Role>) -> String {
-        let role = role.map(|role| format!("\n# Your role\n\n{}\n", role.text.trim())).unwrap_or_default();
-        let (setting, inputs) = (include_str!("../../prompts/setting.md"), include_str!("../../prompts/inputs.md"));
+        let role = role
+            .map(|role| format!("\n# Your role\n\n{}\n", role.text.trim()))
+            .unwrap_or_default();
+        let (setting, inputs) = (
+            include_str!("../../prompts/setting.md"),
+            include_str!("../../prompts/inputs.md"),
+        );
         format!("{setting}\n{}{role}\n{inputs}", self.instructions)
     }
 }
@@ -66,11 +79,17 @@ pub fn assemble(preamble: &str, facts: &[String], inputs: &[Input], ledger: &Led
     prompt.extend(facts.iter().map(|fact| format!("\n{fact}\n")));
     if !ledger.entries().is_empty() {
         let earlier = fence::input(&nonce, "earlier findings", &earlier(ledger));
-        let _ = write!(prompt, "\n{}\n{earlier}", include_str!("../../prompts/earlier.md"));
+        let _ = write!(
+            prompt,
+            "\n{}\n{earlier}",
+            include_str!("../../prompts/earlier.md")
+        );
     }
     for input in inputs {
         let _ = match input {
-            Input::Inline(Document { name, text }) => write!(prompt, "\n{}", fence::input(&nonce, name, text)),
+            Input::Inline(Document { name, text }) => {
+                write!(prompt, "\n{}", fence::input(&nonce, name, text))
+            }
             Input::Parts { name, files } => write!(
                 prompt,
                 "\nThe input named `{name}` is too large to show here. It is in the files below, which are material to \
@@ -79,22 +98,36 @@ pub fn assemble(preamble: &str, facts: &[String], inputs: &[Input], ledger: &Led
             ),
         };
     }
-    prompt + "\nThat is all the input. Do the task above, and end with the JSON object that the schema describes.\n"
+    prompt
+        + "\nThat is all the input. Do the task above, and end with the JSON object that the schema describes.\n"
 }
 
 /// Names come from the repository, so they are an input too.
 pub fn about(note: &SubjectNote) -> Document {
-    let left_out = note.left_out.iter().take(200).map(|(path, why)| format!("\nChanged and not shown: {path} ({why})"));
-    Document { name: "about the subject".into(), text: format!("It is {}.{}", note.label, String::from_iter(left_out)) }
+    let left_out = note
+        .left_out
+        .iter()
+        .take(200)
+        .map(|(path, why)| format!("\nChanged and not shown: {path} ({why})"));
+    Document {
+        name: "about the subject".into(),
+        text: format!("It is {}.{}", note.label, String::from_iter(left_out)),
+    }
 }
 
 fn earlier(ledger: &Ledger) -> String {
     let mut entries: Vec<_> = ledger.entries().iter().collect();
     entries.sort_by_key(|entry| Reverse((entry.is_open(), entry.finding.severity)));
     let describe = |entry: &Entry| {
-        let Entry { finding, decision, .. } = entry;
-        let decided =
-            decision.as_ref().map(|d| format!("\n  The developer's decision: {}. {}", d.disposition, d.reason));
+        let Entry {
+            finding, decision, ..
+        } = entry;
+        let decided = decision.as_ref().map(|d| {
+            format!(
+                "\n  The developer's decision: {}. {}",
+                d.disposition, d.reason
+            )
+        });
         format!(
             "- ref {} ({}, {}) at {}: {}\n  {}{}\n",
             finding.fingerprint,
@@ -106,5 +139,9 @@ fn earlier(ledger: &Ledger) -> String {
             decided.unwrap_or_default(),
         )
     };
-    entries.into_iter().take(MAX_EARLIER).map(describe).collect()
+    entries
+        .into_iter()
+        .take(MAX_EARLIER)
+        .map(describe)
+        .collect()
 }

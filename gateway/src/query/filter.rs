@@ -59,13 +59,25 @@ impl Filter {
     /// Reads the fields of a form, which are named as the flags are. An empty field does not filter.
     pub fn from_fields<'f>(fields: impl IntoIterator<Item = &'f (String, String)>) -> Result<Self> {
         let filled = fields.into_iter().filter(|(_, value)| !value.is_empty());
-        let command = Self::augment_args(clap::Command::new("filter").no_binary_name(true).disable_help_flag(true));
-        let matches = command.try_get_matches_from(filled.map(|(name, value)| format!("--{name}={value}")));
-        matches.and_then(|matches| Self::from_arg_matches(&matches)).map_err(|fault| {
-            Error::usage(text::line(
-                fault.to_string().trim_start_matches("error: ").split("\n\n").next().unwrap_or_default(),
-            ))
-        })
+        let command = Self::augment_args(
+            clap::Command::new("filter")
+                .no_binary_name(true)
+                .disable_help_flag(true),
+        );
+        let matches =
+            command.try_get_matches_from(filled.map(|(name, value)| format!("--{name}={value}")));
+        matches
+            .and_then(|matches| Self::from_arg_matches(&matches))
+            .map_err(|fault| {
+                Error::usage(text::line(
+                    fault
+                        .to_string()
+                        .trim_start_matches("error: ")
+                        .split("\n\n")
+                        .next()
+                        .unwrap_or_default(),
+                ))
+            })
     }
 
     /// The same, but for findings that await a decision unless it names dispositions itself.
@@ -80,47 +92,111 @@ impl Filter {
     pub fn runs<'r, 'a>(&'r self, rows: &'r [Row<'a>]) -> impl Iterator<Item = &'r Row<'a>> {
         let on_findings = self.severity.is_some() || !self.disposition.is_empty();
         rows.iter().rev().filter(move |run| {
-            let own = [run.run_id, run.subject(), run.reason, run.prose.summary, run.prose.answer];
-            let said = || self.text.as_ref().is_none_or(|text| own.iter().any(|field| has(&field.get(), text)));
+            let own = [
+                run.run_id,
+                run.subject(),
+                run.reason,
+                run.prose.summary,
+                run.prose.answer,
+            ];
+            let said = || {
+                self.text
+                    .as_ref()
+                    .is_none_or(|text| own.iter().any(|field| has(&field.get(), text)))
+            };
             self.takes_run(run)
-                && (!on_findings && said() || run.findings.iter().any(|finding| self.takes_finding(run, finding)))
+                && (!on_findings && said()
+                    || run
+                        .findings
+                        .iter()
+                        .any(|finding| self.takes_finding(run, finding)))
         })
     }
 
     /// The findings that match: the newest run's first, and within a run the most severe.
-    pub fn findings<'r, 'a>(&'r self, rows: &'r [Row<'a>]) -> impl Iterator<Item = Located<'r, 'a>> {
-        let all = rows.iter().rev().filter(|run| self.takes_run(run)).flat_map(Located::all_in);
+    pub fn findings<'r, 'a>(
+        &'r self,
+        rows: &'r [Row<'a>],
+    ) -> impl Iterator<Item = Located<'r, 'a>> {
+        let all = rows
+            .iter()
+            .rev()
+            .filter(|run| self.takes_run(run))
+            .flat_map(Located::all_in);
         all.filter(|located| self.takes_finding(located.run, located.finding))
     }
 
     /// How many findings match. Quicker than [`Filter::findings`], which sorts them.
     pub fn count_findings(&self, rows: &[Row]) -> usize {
-        let in_run = |run: &Row| run.findings.iter().filter(|finding| self.takes_finding(run, finding)).count();
-        rows.iter().filter(|run| self.takes_run(run)).map(in_run).sum()
+        let in_run = |run: &Row| {
+            run.findings
+                .iter()
+                .filter(|finding| self.takes_finding(run, finding))
+                .count()
+        };
+        rows.iter()
+            .filter(|run| self.takes_run(run))
+            .map(in_run)
+            .sum()
     }
 
     fn takes_run(&self, run: &Row) -> bool {
         let names = [run.subject.label, run.subject.key, run.spec_slug];
-        any_of(&self.reviewer, |reviewer| run.reviewer() == reviewer.as_str())
-            && any_of(&self.role, |role| run.role.get().eq_ignore_ascii_case(role))
+        any_of(&self.reviewer, |reviewer| {
+            run.reviewer() == reviewer.as_str()
+        }) && any_of(&self.role, |role| run.role.get().eq_ignore_ascii_case(role))
             && any_of(&self.status, |status| run.status() == *status)
             && any_of(&self.kind, |kind| run.kind() == *kind)
-            && self.run.as_ref().is_none_or(|id| run.run_id.get() == **id || run.group.get() == **id)
-            && self.since.is_none_or(|since| run.time().is_some_and(|time| time >= since))
-            && self.until.is_none_or(|until| run.time().is_some_and(|time| time <= until))
-            && self.subject.as_ref().is_none_or(|subject| names.iter().any(|name| has(&name.get(), subject)))
+            && self
+                .run
+                .as_ref()
+                .is_none_or(|id| run.run_id.get() == **id || run.group.get() == **id)
+            && self
+                .since
+                .is_none_or(|since| run.time().is_some_and(|time| time >= since))
+            && self
+                .until
+                .is_none_or(|until| run.time().is_some_and(|time| time <= until))
+            && self
+                .subject
+                .as_ref()
+                .is_none_or(|subject| names.iter().any(|name| has(&name.get(), subject)))
     }
 
     pub fn takes_finding(&self, run: &Row, finding: &FindingRow) -> bool {
-        let FindingRow { id, title, category, location, file, description, quote, disposition_reason, .. } = *finding;
-        let fields = [id, title, category, location, file, description, quote, disposition_reason];
+        let FindingRow {
+            id,
+            title,
+            category,
+            location,
+            file,
+            description,
+            quote,
+            disposition_reason,
+            ..
+        } = *finding;
+        let fields = [
+            id,
+            title,
+            category,
+            location,
+            file,
+            description,
+            quote,
+            disposition_reason,
+        ];
         let decided = |wanted: &Option<Disposition>| match wanted {
             None => run.awaits(finding),
             Some(_) => finding.disposition.parse() == *wanted,
         };
         any_of(&self.disposition, decided)
-            && self.severity.is_none_or(|least| finding.severity() >= least)
-            && self.text.as_ref().is_none_or(|text| fields.iter().any(|field| has(&field.get(), text)))
+            && self
+                .severity
+                .is_none_or(|least| finding.severity() >= least)
+            && self
+                .text
+                .as_ref()
+                .is_none_or(|text| fields.iter().any(|field| has(&field.get(), text)))
     }
 }
 
@@ -138,7 +214,8 @@ fn has(field: &str, folded: &str) -> bool {
 }
 
 fn dispositions() -> impl TypedValueParser<Value = Option<Disposition>> {
-    PossibleValuesParser::new([Filter::UNDECIDED].iter().chain(Disposition::WORDS)).map(|word| word.parse().ok())
+    PossibleValuesParser::new([Filter::UNDECIDED].iter().chain(Disposition::WORDS))
+        .map(|word| word.parse().ok())
 }
 
 /// A bare day stands for the time `of_day` on it.
@@ -147,7 +224,13 @@ fn moment(when: &str, of_day: Time) -> Result<Timestamp, &'static str> {
         ..=10 => when.parse::<Date>().map(|day| day.to_datetime(of_day)),
         _ => when.parse::<DateTime>(),
     };
-    let ago = |_| Offset::UTC.to_datetime(Timestamp::now()).checked_sub(when.parse::<Span>()?.abs());
-    let moment = when.parse().or_else(|_| Offset::UTC.to_timestamp(civil.or_else(ago)?));
+    let ago = |_| {
+        Offset::UTC
+            .to_datetime(Timestamp::now())
+            .checked_sub(when.parse::<Span>()?.abs())
+    };
+    let moment = when
+        .parse()
+        .or_else(|_| Offset::UTC.to_timestamp(civil.or_else(ago)?));
     moment.map_err(|_| "expected a day such as 2026-03-01, a time such as 2026-03-01T09:00Z, or an age such as 7d")
 }

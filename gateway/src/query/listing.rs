@@ -47,15 +47,28 @@ impl Listing {
             ("group", |run| given(run.group)),
             ("status", |run| json!(run.status())),
             ("cause", |run| given(run.cause)),
-            ("reported_by_caller", |run| json!(run.reported_by_caller.parse() == Some(true))),
+            ("reported_by_caller", |run| {
+                json!(run.reported_by_caller.parse() == Some(true))
+            }),
             ("findings", |run| json!(run.findings.len())),
             ("undecided", |run| json!(run.undecided())),
             ("millis", |run| number(run.receipt.millis)),
             ("input_tokens", |run| number(run.receipt.usage.input_tokens)),
-            ("output_tokens", |run| number(run.receipt.usage.output_tokens)),
+            ("output_tokens", |run| {
+                number(run.receipt.usage.output_tokens)
+            }),
         ];
-        let answer = Answer { noun: "run", columns: &columns, fields: &fields };
-        answer.write(out, self.format, self.filter.runs(rows).take(self.limit()), || self.filter.runs(rows).count())
+        let answer = Answer {
+            noun: "run",
+            columns: &columns,
+            fields: &fields,
+        };
+        answer.write(
+            out,
+            self.format,
+            self.filter.runs(rows).take(self.limit()),
+            || self.filter.runs(rows).count(),
+        )
     }
 
     pub fn findings(&self, out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
@@ -63,15 +76,31 @@ impl Listing {
             ("RUN", Fit::Group, |at| (PLAIN, at.run.run_id.line())),
             ("ID", Fit::Whole, |at| (DIM, at.finding.id.line())),
             ("SEVERITY", Fit::Whole, |at| {
-                (terminal::severity(at.finding.severity()), at.finding.severity().to_string())
+                (
+                    terminal::severity(at.finding.severity()),
+                    at.finding.severity().to_string(),
+                )
             }),
-            ("DECISION", Fit::Cut, |at| match at.finding.disposition.line() {
-                _ if at.finding.is_dismissed_repeat() => (DIM, "dismissed".into()),
-                none if none.is_empty() => (DIM, "-".into()),
-                decision => (PLAIN, decision),
+            ("DECISION", Fit::Cut, |at| {
+                match at.finding.disposition.line() {
+                    _ if at.finding.is_dismissed_repeat() => (DIM, "dismissed".into()),
+                    none if none.is_empty() => (DIM, "-".into()),
+                    decision => (PLAIN, decision),
+                }
             }),
-            ("TITLE", Fit::Cut, |at| (if at.run.awaits(at.finding) { BOLD } else { PLAIN }, at.finding.title.line())),
-            ("PLACE", Fit::Spare, |at| (DIM, text::line(&at.finding.finding().place()))),
+            ("TITLE", Fit::Cut, |at| {
+                (
+                    if at.run.awaits(at.finding) {
+                        BOLD
+                    } else {
+                        PLAIN
+                    },
+                    at.finding.title.line(),
+                )
+            }),
+            ("PLACE", Fit::Spare, |at| {
+                (DIM, text::line(&at.finding.finding().place()))
+            }),
         ];
         let fields: [Field<Located>; _] = [
             ("run_id", |at| given(at.run.run_id)),
@@ -90,25 +119,40 @@ impl Listing {
             ("evidence", |at| given(at.finding.evidence)),
             ("state", |at| given(at.finding.state)),
             ("disposition", |at| given(at.finding.disposition)),
-            ("disposition_reason", |at| given(at.finding.disposition_reason)),
+            ("disposition_reason", |at| {
+                given(at.finding.disposition_reason)
+            }),
             ("description", |at| given(at.finding.description)),
             ("quote", |at| given(at.finding.quote)),
         ];
-        let answer = Answer { noun: "finding", columns: &columns, fields: &fields };
-        answer
-            .write(out, self.format, self.filter.findings(rows).take(self.limit()), || self.filter.count_findings(rows))
+        let answer = Answer {
+            noun: "finding",
+            columns: &columns,
+            fields: &fields,
+        };
+        answer.write(
+            out,
+            self.format,
+            self.filter.findings(rows).take(self.limit()),
+            || self.filter.count_findings(rows),
+        )
     }
 
     fn limit(&self) -> usize {
         let default = (self.format == Format::Table).then_some(TABLE_ROWS);
-        self.limit.or(default).filter(|limit| *limit > 0).unwrap_or(usize::MAX)
+        self.limit
+            .or(default)
+            .filter(|limit| *limit > 0)
+            .unwrap_or(usize::MAX)
     }
 }
 
 pub fn stats(out: &mut dyn Write, rows: &[Row], filter: &Filter, format: Format) -> io::Result<()> {
     let fields: [Field<Stats>; _] = [
         ("reviewer", |of| json!(of.reviewer)),
-        ("role", |of| json!(Some(&of.role).filter(|role| !role.is_empty()))),
+        ("role", |of| {
+            json!(Some(&of.role).filter(|role| !role.is_empty()))
+        }),
         ("runs", |of| json!(of.runs)),
         ("failed", |of| json!(of.failed())),
         ("failures", |of| json!(of.failures)),
@@ -120,16 +164,34 @@ pub fn stats(out: &mut dyn Write, rows: &[Row], filter: &Filter, format: Format)
         ("decided", |of| json!(of.decided())),
         ("accepted", |of| json!(of.with(Disposition::Accepted))),
         ("modified", |of| json!(of.with(Disposition::Modified))),
-        ("accepted_share", |of| json!(share(of.accepted(), of.decided()))),
+        ("accepted_share", |of| {
+            json!(share(of.accepted(), of.decided()))
+        }),
         ("quoted", |of| json!(of.quoted)),
         ("evidence_found", |of| json!(of.found)),
         ("evidence_share", |of| json!(share(of.found, of.quoted))),
     ];
     let members = stats::by_member(rows, filter);
-    let failures = Vec::from_iter(members.iter().filter_map(Stats::causes).filter(|_| format == Format::Table));
-    let (answer, total) = (Answer { noun: "run", columns: &stats_columns(), fields: &fields }, members.len());
+    let failures = Vec::from_iter(
+        members
+            .iter()
+            .filter_map(Stats::causes)
+            .filter(|_| format == Format::Table),
+    );
+    let (answer, total) = (
+        Answer {
+            noun: "run",
+            columns: &stats_columns(),
+            fields: &fields,
+        },
+        members.len(),
+    );
     answer.write(out, format, members.into_iter(), || total)?;
-    if failures.is_empty() { Ok(()) } else { writeln!(out, "\n{}", failures.join("\n")) }
+    if failures.is_empty() {
+        Ok(())
+    } else {
+        writeln!(out, "\n{}", failures.join("\n"))
+    }
 }
 
 /// The page shows the same table.
@@ -137,14 +199,34 @@ pub fn stats_columns<'a>() -> [Column<Stats<'a>>; 10] {
     [
         ("REVIEWER", Fit::Whole, |of| (BOLD, of.member())),
         ("RUNS", Fit::Number, |of| (PLAIN, of.runs.to_string())),
-        ("FAILED", Fit::Number, |of| (if of.failed() > 0 { WARN } else { PLAIN }, of.failed().to_string())),
-        ("TIME", Fit::Number, |of| (PLAIN, duration(Some(of.millis).filter(|millis| *millis > 0)))),
-        ("MEDIAN", Fit::Number, |of| (PLAIN, duration(of.median_millis))),
-        ("TOKENS IN", Fit::Number, |of| (PLAIN, rounded(of.input_tokens))),
+        ("FAILED", Fit::Number, |of| {
+            (
+                if of.failed() > 0 { WARN } else { PLAIN },
+                of.failed().to_string(),
+            )
+        }),
+        ("TIME", Fit::Number, |of| {
+            (
+                PLAIN,
+                duration(Some(of.millis).filter(|millis| *millis > 0)),
+            )
+        }),
+        ("MEDIAN", Fit::Number, |of| {
+            (PLAIN, duration(of.median_millis))
+        }),
+        ("TOKENS IN", Fit::Number, |of| {
+            (PLAIN, rounded(of.input_tokens))
+        }),
         ("OUT", Fit::Number, |of| (PLAIN, rounded(of.output_tokens))),
-        ("FINDINGS", Fit::Number, |of| (PLAIN, of.findings.to_string())),
-        ("ACCEPTED", Fit::Number, |of| (PLAIN, percent(of.accepted(), of.decided()))),
-        ("EVIDENCE", Fit::Number, |of| (PLAIN, percent(of.found, of.quoted))),
+        ("FINDINGS", Fit::Number, |of| {
+            (PLAIN, of.findings.to_string())
+        }),
+        ("ACCEPTED", Fit::Number, |of| {
+            (PLAIN, percent(of.accepted(), of.decided()))
+        }),
+        ("EVIDENCE", Fit::Number, |of| {
+            (PLAIN, percent(of.found, of.quoted))
+        }),
     ]
 }
 
@@ -196,12 +278,17 @@ pub fn result(run: &Row) -> (Tone, String) {
     match (run.status(), run.findings.len(), run.undecided()) {
         (Status::Error | Status::Unparsable, ..) => (Tone::Failed, run.outcome()),
         (Status::Skipped, ..) => (Tone::Neutral, run.outcome()),
-        (_, 0, _) if run.still_open() > 0 => (Tone::Open, format!("none new, {} open", run.still_open())),
+        (_, 0, _) if run.still_open() > 0 => {
+            (Tone::Open, format!("none new, {} open", run.still_open()))
+        }
         (_, 0, _) => match run.kind() {
             Kind::Review | Kind::Audit => (Tone::Clean, "no findings".into()),
             Kind::Ask => (Tone::Neutral, "answered".into()),
             Kind::Plan => (Tone::Neutral, "planned".into()),
-            Kind::Council => (Tone::Neutral, text::brief(&format!("council {}", run.step.get()), 40)),
+            Kind::Council => (
+                Tone::Neutral,
+                text::brief(&format!("council {}", run.step.get()), 40),
+            ),
         },
         (_, all, 0) => (Tone::Neutral, count(all, "finding")),
         (_, all, undecided) => (Tone::Open, format!("{undecided} of {all} undecided")),
@@ -218,7 +305,11 @@ fn result_cell(run: &Row) -> (Style, String) {
 }
 
 fn given(field: Text) -> Value {
-    if field.is_null() { Value::Null } else { field.get().into() }
+    if field.is_null() {
+        Value::Null
+    } else {
+        field.get().into()
+    }
 }
 
 fn number(field: Text) -> Value {

@@ -17,7 +17,11 @@ pub enum Format {
 /// A field's name, and how to get it from a `T`.
 pub type Field<T> = (&'static str, fn(&T) -> Value);
 
-pub fn json_lines<T>(out: &mut dyn Write, fields: &[Field<T>], items: impl Iterator<Item = T>) -> io::Result<()> {
+pub fn json_lines<T>(
+    out: &mut dyn Write,
+    fields: &[Field<T>],
+    items: impl Iterator<Item = T>,
+) -> io::Result<()> {
     for item in items {
         let record = Value::from_iter(fields.iter().map(|(name, get)| (*name, get(&item))));
         writeln!(out, "{}", text::json(&record.to_string()))?;
@@ -25,16 +29,22 @@ pub fn json_lines<T>(out: &mut dyn Write, fields: &[Field<T>], items: impl Itera
     Ok(())
 }
 
-pub fn csv<T>(out: &mut dyn Write, fields: &[Field<T>], items: impl Iterator<Item = T>) -> io::Result<()> {
+pub fn csv<T>(
+    out: &mut dyn Write,
+    fields: &[Field<T>],
+    items: impl Iterator<Item = T>,
+) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(out);
     // The crate's own conversion hides the kind, and a closed pipe is known by it.
     let plain = |fault: csv::Error| match fault.into_kind() {
         csv::ErrorKind::Io(fault) => fault,
         other => io::Error::other(format!("{other:?}")),
     };
-    csv.write_record(fields.iter().map(|(name, _)| name)).map_err(plain)?;
+    csv.write_record(fields.iter().map(|(name, _)| name))
+        .map_err(plain)?;
     for item in items {
-        csv.write_record(fields.iter().map(|(_, get)| cell(get(&item)))).map_err(plain)?;
+        csv.write_record(fields.iter().map(|(_, get)| cell(get(&item))))
+            .map_err(plain)?;
     }
     csv.flush()
 }
@@ -68,8 +78,14 @@ mod tests {
     #[test]
     fn no_way_of_splitting_a_cell_leaves_a_formula() {
         for formula in ["=1", "+1", "-1", "@A1", "＝1", "\"=1"] {
-            assert_eq!(inert(&format!("\t\r \u{200b}{formula}")), format!("'{formula}"));
-            assert_eq!(inert(&format!("a; {formula};{formula}")), format!("a;' {formula};'{formula}"));
+            assert_eq!(
+                inert(&format!("\t\r \u{200b}{formula}")),
+                format!("'{formula}")
+            );
+            assert_eq!(
+                inert(&format!("a; {formula};{formula}")),
+                format!("a;' {formula};'{formula}")
+            );
         }
         assert_eq!(inert("a = b - 1;\nc"), "a = b - 1; c");
     }

@@ -73,32 +73,50 @@ impl<'a> Row<'a> {
 
     /// To the minute, in UTC, as a safe line.
     pub fn when(&self) -> String {
-        self.time().map_or_else(|| text::brief(&self.timestamp.get(), 20), |time| time.strftime("%F %R").to_string())
+        self.time().map_or_else(
+            || text::brief(&self.timestamp.get(), 20),
+            |time| time.strftime("%F %R").to_string(),
+        )
     }
 
     /// Whether `extrev pending` counts this finding.
     pub fn awaits(&self, finding: &FindingRow) -> bool {
-        finding.disposition.is_null() && !finding.is_dismissed_repeat() && self.status() == Status::Completed
+        finding.disposition.is_null()
+            && !finding.is_dismissed_repeat()
+            && self.status() == Status::Completed
     }
 
     /// How many findings of earlier rounds were still open after this run, which did not repeat them.
     pub fn still_open(&self) -> usize {
-        self.carried.iter().filter(|earlier| earlier.state.parse() == Some(State::StillOpen)).count()
+        self.carried
+            .iter()
+            .filter(|earlier| earlier.state.parse() == Some(State::StillOpen))
+            .count()
     }
 
     pub fn undecided(&self) -> usize {
-        self.findings.iter().filter(|finding| self.awaits(finding)).count()
+        self.findings
+            .iter()
+            .filter(|finding| self.awaits(finding))
+            .count()
     }
 }
 
 /// `codex`, or `codex/security` with a role, as a safe line.
 pub fn member(reviewer: &str, role: &str) -> String {
-    text::line(&if role.is_empty() { reviewer.into() } else { format!("{reviewer}/{role}") })
+    text::line(&if role.is_empty() {
+        reviewer.into()
+    } else {
+        format!("{reviewer}/{role}")
+    })
 }
 
 impl FindingRow<'_> {
     pub fn severity(&self) -> Severity {
-        self.severity.parse().or_else(|| Severity::from_spelling(&self.severity.get())).unwrap_or_default()
+        self.severity
+            .parse()
+            .or_else(|| Severity::from_spelling(&self.severity.get()))
+            .unwrap_or_default()
     }
 
     /// Whether an earlier round's dismissal stands in for a disposition of its own.
@@ -166,11 +184,19 @@ impl<'r, 'a> Located<'r, 'a> {
 
     /// Whether a decision on this run id and finding id goes to this very finding. Correctless's script can repeat
     /// both; the writer then takes the first such run, and in it the first finding that has no disposition.
-    pub fn is_addressable(&self, rows: &[Row], decided_since: impl Fn(&FindingRow) -> bool) -> bool {
+    pub fn is_addressable(
+        &self,
+        rows: &[Row],
+        decided_since: impl Fn(&FindingRow) -> bool,
+    ) -> bool {
         let (run_id, id) = (self.run.run_id.get(), self.finding.id.get());
         let run = rows.iter().find(|run| run.run_id.get() == run_id);
-        let named = run.iter().flat_map(|run| run.findings.iter()).filter(|finding| finding.id.get() == id);
-        let taken = named.min_by_key(|finding| !finding.disposition.is_null() || decided_since(finding));
+        let named = run
+            .iter()
+            .flat_map(|run| run.findings.iter())
+            .filter(|finding| finding.id.get() == id);
+        let taken =
+            named.min_by_key(|finding| !finding.disposition.is_null() || decided_since(finding));
         taken.is_some_and(|taken| std::ptr::addr_eq(taken, self.finding))
     }
 }

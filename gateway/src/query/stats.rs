@@ -38,12 +38,18 @@ pub fn by_member<'a>(rows: &[Row<'a>], filter: &Filter) -> Vec<Stats<'a>> {
         stats.runs += 1;
         match run.status() {
             Status::Completed => times.extend(millis),
-            status if run.cause.is_null() => *stats.failures.entry(status.as_str().into()).or_default() += 1,
+            status if run.cause.is_null() => {
+                *stats.failures.entry(status.as_str().into()).or_default() += 1
+            }
             _ => *stats.failures.entry(run.cause.get()).or_default() += 1,
         }
         stats.millis = stats.millis.saturating_add(millis.unwrap_or(0));
-        stats.input_tokens = stats.input_tokens.saturating_add(usage.input_tokens.parse().unwrap_or(0));
-        stats.output_tokens = stats.output_tokens.saturating_add(usage.output_tokens.parse().unwrap_or(0));
+        stats.input_tokens = stats
+            .input_tokens
+            .saturating_add(usage.input_tokens.parse().unwrap_or(0));
+        stats.output_tokens = stats
+            .output_tokens
+            .saturating_add(usage.output_tokens.parse().unwrap_or(0));
         run.findings
             .iter()
             .filter(|finding| filter.takes_finding(run, finding))
@@ -51,8 +57,14 @@ pub fn by_member<'a>(rows: &[Row<'a>], filter: &Filter) -> Vec<Stats<'a>> {
     }
     let finished = |((reviewer, role), (stats, mut times)): (_, (Stats<'a>, Vec<u64>))| {
         times.sort_unstable();
-        let median_millis = (!times.is_empty()).then(|| times[(times.len() - 1) / 2].midpoint(times[times.len() / 2]));
-        Stats { reviewer, role, median_millis, ..stats }
+        let median_millis = (!times.is_empty())
+            .then(|| times[(times.len() - 1) / 2].midpoint(times[times.len() / 2]));
+        Stats {
+            reviewer,
+            role,
+            median_millis,
+            ..stats
+        }
     };
     members.into_iter().map(finished).collect()
 }
@@ -87,13 +99,27 @@ impl Stats<'_> {
 
     /// Findings that a person took for real problems: accepted or modified.
     pub fn accepted(&self) -> u64 {
-        Disposition::ALL.iter().filter(|disposition| !disposition.dismisses()).map(|real| self.with(*real)).sum()
+        Disposition::ALL
+            .iter()
+            .filter(|disposition| !disposition.dismisses())
+            .map(|real| self.with(*real))
+            .sum()
     }
 
     /// "Failures of codex: quota 2, timeout 1", as a safe line.
     pub fn causes(&self) -> Option<String> {
-        let causes = Vec::from_iter(self.failures.iter().map(|(cause, n)| format!("{cause} {n}")));
-        (!causes.is_empty()).then(|| format!("Failures of {}: {}", self.member(), text::line(&causes.join(", "))))
+        let causes = Vec::from_iter(
+            self.failures
+                .iter()
+                .map(|(cause, n)| format!("{cause} {n}")),
+        );
+        (!causes.is_empty()).then(|| {
+            format!(
+                "Failures of {}: {}",
+                self.member(),
+                text::line(&causes.join(", "))
+            )
+        })
     }
 }
 

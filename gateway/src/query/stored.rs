@@ -15,8 +15,13 @@ impl<'a> Text<'a> {
     /// A string's content, another value's JSON, or nothing for null. Untrusted.
     pub fn get(self) -> Cow<'a, str> {
         let json = self.0.map_or("", RawValue::get);
-        match json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-            Some(escaped) if escaped.contains('\\') => serde_json::from_str(json).map_or(escaped.into(), Cow::Owned),
+        match json
+            .strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix('"'))
+        {
+            Some(escaped) if escaped.contains('\\') => {
+                serde_json::from_str(json).map_or(escaped.into(), Cow::Owned)
+            }
             plain => plain.unwrap_or(json).into(),
         }
     }
@@ -74,7 +79,14 @@ impl<'a, T: Shape<'a>> Visitor<'a> for Lenient<T> {
         f.write_str("JSON")
     }
 
-    passed_over!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+    passed_over!(
+        visit_unit(),
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64),
+        visit_str(&str)
+    );
 
     fn visit_map<A: MapAccess<'a>>(self, object: A) -> Result<T, A::Error> {
         T::from_object(object)
@@ -99,7 +111,9 @@ impl<T> std::ops::Deref for List<T> {
 
 impl<'a, T: Deserialize<'a> + Default> Shape<'a> for List<T> {
     fn from_array<A: SeqAccess<'a>>(mut array: A) -> Result<Self, A::Error> {
-        std::iter::from_fn(|| array.next_element().transpose()).collect::<Result<_, _>>().map(Self)
+        std::iter::from_fn(|| array.next_element().transpose())
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 }
 

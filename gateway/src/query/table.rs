@@ -29,26 +29,45 @@ pub type Column<T> = (&'static str, Fit, fn(&T) -> (Style, String));
 /// Goes through `items` twice, to measure and to write, so that no copy of the table is held.
 pub fn write<T>(out: &mut dyn Write, columns: &[Column<T>], items: &[T]) -> io::Result<()> {
     let widest = |(heading, _, cell): &Column<T>| {
-        items.iter().map(|item| measure_text_width(&cell(item).1).min(WIDEST)).fold(heading.len(), usize::max)
+        items
+            .iter()
+            .map(|item| measure_text_width(&cell(item).1).min(WIDEST))
+            .fold(heading.len(), usize::max)
     };
     let mut shown = Vec::from_iter(columns.iter().map(|column| (column, widest(column))));
-    let room = console::Term::stdout().size_checked().map(|(_, room)| usize::from(room));
-    let group = columns.iter().find(|(_, fit, _)| *fit == Fit::Group && room.is_some());
+    let room = console::Term::stdout()
+        .size_checked()
+        .map(|(_, room)| usize::from(room));
+    let group = columns
+        .iter()
+        .find(|(_, fit, _)| *fit == Fit::Group && room.is_some());
     room.inspect(|&room| fit_into(room, &mut shown));
     let line = |cell: &dyn Fn(&Column<T>) -> (Style, String)| {
         let mut line = String::new();
         for &(column, width) in &shown {
             let (style, text) = cell(column);
             let cut = room.is_some() && column.1.may_be_cut() && measure_text_width(&text) > width;
-            let text = if cut { truncate_str(&text, width, "…") } else { text.as_str().into() };
+            let text = if cut {
+                truncate_str(&text, width, "…")
+            } else {
+                text.as_str().into()
+            };
             let spare = width.saturating_sub(measure_text_width(&text));
-            let (before, after) = if column.1 == Fit::Number { (spare, GAP) } else { (0, spare + GAP) };
+            let (before, after) = if column.1 == Fit::Number {
+                (spare, GAP)
+            } else {
+                (0, spare + GAP)
+            };
             let style = if text.is_empty() { Style::new() } else { style };
             line += &format!("{:before$}{style}{text}{style:#}{:after$}", "", "");
         }
         line
     };
-    writeln!(out, "{}", line(&|(heading, ..)| (DIM, (*heading).into())).trim_end())?;
+    writeln!(
+        out,
+        "{}",
+        line(&|(heading, ..)| (DIM, (*heading).into())).trim_end()
+    )?;
     let mut current = None;
     for item in items {
         if let Some((style, name)) = group.map(|(.., cell)| cell(item))
@@ -70,17 +89,28 @@ impl Fit {
 
 /// Drops columns while even the narrowest table is too wide, and then narrows the widest column first.
 fn fit_into<T>(room: usize, shown: &mut Vec<(&Column<T>, usize)>) {
-    let least =
-        |&((_, fit, _), width): &(&Column<T>, usize)| if fit.may_be_cut() { width.min(NARROWEST) } else { width };
+    let least = |&((_, fit, _), width): &(&Column<T>, usize)| {
+        if fit.may_be_cut() {
+            width.min(NARROWEST)
+        } else {
+            width
+        }
+    };
     shown.retain(|((_, fit, _), _)| *fit != Fit::Group);
-    while shown.iter().map(|column| least(column) + GAP).sum::<usize>() > room + GAP
+    while shown
+        .iter()
+        .map(|column| least(column) + GAP)
+        .sum::<usize>()
+        > room + GAP
         && let Some(spare) = shown.iter().position(|((_, fit, _), _)| *fit == Fit::Spare)
     {
         shown.remove(spare);
     }
     while shown.iter().map(|(_, width)| width + GAP).sum::<usize>() > room + GAP
-        && let Some((_, width)) =
-            shown.iter_mut().filter(|column| column.1 > least(column)).max_by_key(|column| column.1)
+        && let Some((_, width)) = shown
+            .iter_mut()
+            .filter(|column| column.1 > least(column))
+            .max_by_key(|column| column.1)
     {
         *width -= 1;
     }

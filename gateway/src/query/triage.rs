@@ -31,7 +31,10 @@ pub fn run(history: History, filter: &Filter) -> Result<()> {
             "triage needs a terminal; use `extrev findings --disposition none` and `extrev set-disposition` instead",
         ));
     }
-    super::with_rows(history, |rows| walk(&mut anstream::stdout(), history, rows, filter))?.step("use the terminal")
+    super::with_rows(history, |rows| {
+        walk(&mut anstream::stdout(), history, rows, filter)
+    })?
+    .step("use the terminal")
 }
 
 fn walk(out: &mut impl Write, history: History, rows: &[Row], filter: &Filter) -> io::Result<()> {
@@ -44,10 +47,20 @@ fn walk(out: &mut impl Write, history: History, rows: &[Row], filter: &Filter) -
     for (number, located) in (1..).zip(filter.findings(rows)) {
         let Located { run, finding } = located;
         let origin = [run.subject().line(), run.member(), run.run_id.line()].join(" · ");
-        writeln!(out, "\n{BOLD}{number} of {total}{BOLD:#} {DIM}· {origin}{DIM:#}")?;
-        let known = [Some(finding.evidence()), finding.recurrence()].into_iter().flatten().map(String::from);
+        writeln!(
+            out,
+            "\n{BOLD}{number} of {total}{BOLD:#} {DIM}· {origin}{DIM:#}"
+        )?;
+        let known = [Some(finding.evidence()), finding.recurrence()]
+            .into_iter()
+            .flatten()
+            .map(String::from);
         let tags = Vec::from_iter(known.chain([finding.disposition.line()]));
-        writeln!(out, "{}", terminal::finding(&finding.finding(), &tags, true))?;
+        writeln!(
+            out,
+            "{}",
+            terminal::finding(&finding.finding(), &tags, true)
+        )?;
         if !located.is_addressable(rows, |other| decided.contains(&identity(other))) {
             writeln!(out, "{WARN}Skipped:{WARN:#} {}", Located::AMBIGUOUS)?;
             continue;
@@ -60,28 +73,48 @@ fn walk(out: &mut impl Write, history: History, rows: &[Row], filter: &Filter) -
         match history.set_disposition(&run.run_id.get(), &finding.id.get(), disposition, &reason) {
             Ok(warning) => {
                 decided.insert(identity(finding));
-                writeln!(out, "{GOOD}Saved:{GOOD:#} {} is {disposition}", finding.id.line())?;
-                warning.iter().try_for_each(|warning| writeln!(out, "{WARN}warning:{WARN:#} {warning}"))?;
+                writeln!(
+                    out,
+                    "{GOOD}Saved:{GOOD:#} {} is {disposition}",
+                    finding.id.line()
+                )?;
+                warning
+                    .iter()
+                    .try_for_each(|warning| writeln!(out, "{WARN}warning:{WARN:#} {warning}"))?;
             }
             Err(fault) => writeln!(out, "{BAD}Not saved:{BAD:#} {fault}")?,
         }
     }
-    writeln!(out, "\n{BOLD}{} saved, {} left.{BOLD:#}", count(decided.len(), "decision"), total - decided.len())
+    writeln!(
+        out,
+        "\n{BOLD}{} saved, {} left.{BOLD:#}",
+        count(decided.len(), "decision"),
+        total - decided.len()
+    )
 }
 
 /// Nothing is decided before Enter, so a slip of the hand, or a sentence typed too early, decides nothing.
 fn choose(out: &mut impl Write) -> io::Result<Choice> {
-    let keys = KEYS.iter().map(|(key, verb, _)| (*key, *verb)).chain([('s', "skip"), ('q', "quit")]);
-    let menu = Vec::from_iter(keys.map(|(key, verb)| format!("{BOLD}[{key}]{BOLD:#} {verb}"))).join("  ");
+    let keys = KEYS
+        .iter()
+        .map(|(key, verb, _)| (*key, *verb))
+        .chain([('s', "skip"), ('q', "quit")]);
+    let menu =
+        Vec::from_iter(keys.map(|(key, verb)| format!("{BOLD}[{key}]{BOLD:#} {verb}"))).join("  ");
     loop {
         // The rest of a pasted reason must not be read as keys.
         tcflush(io::stdin(), FlushArg::TCIFLUSH)?;
         writeln!(out, "{menu}")?;
         let disposition = loop {
             match Term::stdout().read_key_raw()? {
-                Key::Char('q' | 'Q' | '\x04') | Key::CtrlC | Key::Escape => return Ok(Choice::Quit),
+                Key::Char('q' | 'Q' | '\x04') | Key::CtrlC | Key::Escape => {
+                    return Ok(Choice::Quit);
+                }
                 Key::Char('s' | 'S') | Key::ArrowRight => return Ok(Choice::Skip),
-                Key::Char(typed) if let Some(key) = KEYS.iter().find(|key| key.0.eq_ignore_ascii_case(&typed)) => {
+                Key::Char(typed)
+                    if let Some(key) =
+                        KEYS.iter().find(|key| key.0.eq_ignore_ascii_case(&typed)) =>
+                {
                     break key.2;
                 }
                 _ => {}
@@ -95,7 +128,10 @@ fn choose(out: &mut impl Write) -> io::Result<Choice> {
         let mut reason = Vec::new();
         io::stdin().lock().read_until(b'\n', &mut reason)?;
         if reason.ends_with(b"\n") {
-            return Ok(Choice::Decide(disposition, String::from_utf8_lossy(&reason).into()));
+            return Ok(Choice::Decide(
+                disposition,
+                String::from_utf8_lossy(&reason).into(),
+            ));
         }
         writeln!(out)?;
     }

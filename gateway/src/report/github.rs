@@ -16,16 +16,41 @@ pub(super) fn render(report: &Report) -> String {
         };
         let file = Some(&finding.file).filter(|file| !file.is_empty());
         let place = file
-            .map(|file| format!("file={},line={},", property(file), finding.line.unwrap_or(1).max(1)))
+            .map(|file| {
+                format!(
+                    "file={},line={},",
+                    property(file),
+                    finding.line.unwrap_or(1).max(1)
+                )
+            })
             .unwrap_or_default();
-        let title = property(&format!("{} {}: {}", finding.severity, finding.id, text::brief(&finding.title, 200)));
+        let title = property(&format!(
+            "{} {}: {}",
+            finding.severity,
+            finding.id,
+            text::brief(&finding.title, 200)
+        ));
         let tags = String::from_iter(report.tags(item).iter().map(|tag| format!(" [{tag}]")));
-        let _ = writeln!(out, "::{level} {place}title={title}::{}", data(&format!("{}{tags}", finding.description)));
+        let _ = writeln!(
+            out,
+            "::{level} {place}title={title}::{}",
+            data(&format!("{}{tags}", finding.description))
+        );
     }
     for (label, prose) in report.prose() {
-        let _ = writeln!(out, "::notice title={}::{}", property(&format!("extrev: {label}")), data(&prose));
+        let _ = writeln!(
+            out,
+            "::notice title={}::{}",
+            property(&format!("extrev: {label}")),
+            data(&prose)
+        );
     }
-    out.extend(report.notes.iter().map(|note| format!("::warning title=extrev::{}\n", data(note))));
+    out.extend(
+        report
+            .notes
+            .iter()
+            .map(|note| format!("::warning title=extrev::{}\n", data(note))),
+    );
     let _ = match report.failure() {
         Some(why) => writeln!(out, "::error title=extrev::This is no pass: {}", data(&why)),
         None => writeln!(out, "::notice title=extrev::Result: {}", report.tally()),

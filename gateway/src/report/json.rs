@@ -44,10 +44,15 @@ pub(super) fn render(report: &Report) -> String {
         findings: &report.items,
         notes: &report.notes,
         runs: runs
-            .map(|recorded| Stored { recorded: matches!(recorded.place(), Place::History), run: recorded.run() })
+            .map(|recorded| Stored {
+                recorded: matches!(recorded.place(), Place::History),
+                run: recorded.run(),
+            })
             .collect(),
     };
-    extrev_policy::text::json(&serde_json::to_string_pretty(&output).expect("a report is plain data")) + "\n"
+    extrev_policy::text::json(
+        &serde_json::to_string_pretty(&output).expect("a report is plain data"),
+    ) + "\n"
 }
 
 pub fn schema() -> serde_json::Value {

@@ -10,29 +10,66 @@ pub fn line(run: &Run) -> Option<String> {
     let (receipt, subject) = (run.receipt.as_ref()?, run.subject.as_ref()?);
     let sent = match receipt.requests {
         0 => "no vendor request".into(),
-        n => format!("{} ({}) to {}", count(n, "request"), BinaryBytes(receipt.bytes_sent), receipt.hosts.join(", ")),
+        n => format!(
+            "{} ({}) to {}",
+            count(n, "request"),
+            BinaryBytes(receipt.bytes_sent),
+            receipt.hosts.join(", ")
+        ),
     };
-    let used = if receipt.tool_calls == 0 { "no tool used".into() } else { count(receipt.tool_calls, "tool call") };
-    let [hidden, redacted, refused] =
-        [&receipt.hidden, &receipt.redacted, &receipt.refused].map(|kinds| kinds.values().sum::<u64>());
+    let used = if receipt.tool_calls == 0 {
+        "no tool used".into()
+    } else {
+        count(receipt.tool_calls, "tool call")
+    };
+    let [hidden, redacted, refused] = [&receipt.hidden, &receipt.redacted, &receipt.refused]
+        .map(|kinds| kinds.values().sum::<u64>());
     let short = |hash: &str| String::from_iter(hash.chars().take(8));
-    let commit =
-        if subject.commit.is_empty() { String::new() } else { format!(" at commit {}", short(&subject.commit)) };
+    let commit = if subject.commit.is_empty() {
+        String::new()
+    } else {
+        format!(" at commit {}", short(&subject.commit))
+    };
     let version = format!("content {}{commit}", short(&subject.hash));
-    Some(text::line(&format!("{sent}; {used}; {hidden} hidden, {redacted} redacted, {refused} refused; {version}")))
+    Some(text::line(&format!(
+        "{sent}; {used}; {hidden} hidden, {redacted} redacted, {refused} refused; {version}"
+    )))
 }
 
 /// Every fact about a run, as a label and one safe line.
 pub fn rows(run: &Run) -> Vec<(&'static str, String)> {
-    let status = run.cause.map_or(run.status.to_string(), |cause| format!("{} ({cause})", run.status));
+    let status = run.cause.map_or(run.status.to_string(), |cause| {
+        format!("{} ({cause})", run.status)
+    });
     let mut rows = vec![
         ("run", run.run_id.clone()),
         ("time", run.timestamp.clone()),
         ("status", status),
-        ("reviewer", format!("{} {}, model {}", run.member(), run.codex_version, run.model)),
-        ("effort", run.effort.map(|effort| effort.to_string()).unwrap_or_default()),
+        (
+            "reviewer",
+            format!(
+                "{} {}, model {}",
+                run.member(),
+                run.codex_version,
+                run.model
+            ),
+        ),
+        (
+            "effort",
+            run.effort
+                .map(|effort| effort.to_string())
+                .unwrap_or_default(),
+        ),
         ("continues", run.continues.clone()),
-        ("reported", if run.reported_by_caller { "by the caller; extrev did not see this review" } else { "" }.into()),
+        (
+            "reported",
+            if run.reported_by_caller {
+                "by the caller; extrev did not see this review"
+            } else {
+                ""
+            }
+            .into(),
+        ),
     ];
     if let Some(subject) = &run.subject {
         let facts = [
@@ -50,17 +87,36 @@ pub fn rows(run: &Run) -> Vec<(&'static str, String)> {
             none if none.is_empty() => "nothing".to_owned(),
             some => some.join(", "),
         };
-        let (sent, received) = (BinaryBytes(receipt.bytes_sent), BinaryBytes(receipt.bytes_received));
-        let tokens = receipt.usage.map(|usage| format!("{} in, {} out", usage.input_tokens, usage.output_tokens));
+        let (sent, received) = (
+            BinaryBytes(receipt.bytes_sent),
+            BinaryBytes(receipt.bytes_received),
+        );
+        let tokens = receipt
+            .usage
+            .map(|usage| format!("{} in, {} out", usage.input_tokens, usage.output_tokens));
         rows.extend([
-            ("snapshot", format!("{}, hash {}", count(receipt.files, "file"), receipt.snapshot)),
+            (
+                "snapshot",
+                format!(
+                    "{}, hash {}",
+                    count(receipt.files, "file"),
+                    receipt.snapshot
+                ),
+            ),
             ("layers", receipt.layers.join(", ")),
             ("widened by", receipt.widened.join(", ")),
             (
                 "hosts",
-                if receipt.hosts.is_empty() { "none: no vendor request".into() } else { receipt.hosts.join(", ") },
+                if receipt.hosts.is_empty() {
+                    "none: no vendor request".into()
+                } else {
+                    receipt.hosts.join(", ")
+                },
             ),
-            ("requests", format!("{} ({sent} sent, {received} received)", receipt.requests)),
+            (
+                "requests",
+                format!("{} ({sent} sent, {received} received)", receipt.requests),
+            ),
             ("tokens", tokens.unwrap_or_default()),
             ("took", format!("{:.1} s", receipt.millis as f64 / 1000.0)),
             ("hidden", kinds(&receipt.hidden)),
@@ -68,10 +124,17 @@ pub fn rows(run: &Run) -> Vec<(&'static str, String)> {
             ("refused", kinds(&receipt.refused)),
             (
                 "tool calls",
-                if receipt.tool_calls == 0 { "none: no tool used".into() } else { receipt.tool_calls.to_string() },
+                if receipt.tool_calls == 0 {
+                    "none: no tool used".into()
+                } else {
+                    receipt.tool_calls.to_string()
+                },
             ),
         ]);
         rows.extend(receipt.used.iter().map(|used| ("used", used.clone())));
     }
-    rows.into_iter().filter(|(_, fact)| !fact.is_empty()).map(|(label, fact)| (label, text::line(&fact))).collect()
+    rows.into_iter()
+        .filter(|(_, fact)| !fact.is_empty())
+        .map(|(label, fact)| (label, text::line(&fact)))
+        .collect()
 }

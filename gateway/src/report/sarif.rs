@@ -7,7 +7,11 @@ use extrev_policy::text;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
 
 pub(super) fn render(report: &Report) -> String {
     // One rule for each severity, so that no rule's name or help is a reviewer's text.
@@ -17,8 +21,13 @@ pub(super) fn render(report: &Report) -> String {
         json!({"id": rule(severity), "shortDescription": about, "fullDescription": about, "help": help,
             "defaultConfiguration": {"level": level(severity)}})
     });
-    let failure = report.failure().map(|why| json!({"level": "error", "message": message(&why)}));
-    let notes = report.notes.iter().map(|note| json!({"level": "warning", "message": message(note)}));
+    let failure = report
+        .failure()
+        .map(|why| json!({"level": "error", "message": message(&why)}));
+    let notes = report
+        .notes
+        .iter()
+        .map(|note| json!({"level": "warning", "message": message(note)}));
     let run = json!({
         "tool": {"driver": {"name": "extrev", "version": env!("CARGO_PKG_VERSION"), "rules": Vec::from_iter(rules)}},
         "invocations": [{"executionSuccessful": failure.is_none(), "toolExecutionNotifications": Vec::from_iter(failure.into_iter().chain(notes))}],
@@ -30,9 +39,19 @@ pub(super) fn render(report: &Report) -> String {
 
 fn result(report: &Report, item: &Item) -> Value {
     let finding = item.finding;
-    let subject = report.runs().find_map(|run| run.subject.as_ref()).map_or("", |subject| &subject.file);
-    let file = [&finding.file, subject].into_iter().find(|file| is_inside(file.as_bytes())).unwrap_or(".");
-    let line = finding.line.filter(|_| !finding.file.is_empty()).unwrap_or(1).clamp(1, i32::MAX as u64);
+    let subject = report
+        .runs()
+        .find_map(|run| run.subject.as_ref())
+        .map_or("", |subject| &subject.file);
+    let file = [&finding.file, subject]
+        .into_iter()
+        .find(|file| is_inside(file.as_bytes()))
+        .unwrap_or(".");
+    let line = finding
+        .line
+        .filter(|_| !finding.file.is_empty())
+        .unwrap_or(1)
+        .clamp(1, i32::MAX as u64);
     json!({
         "ruleId": rule(finding.severity.max(Severity::Low)),
         "level": level(finding.severity),
@@ -48,7 +67,10 @@ fn result(report: &Report, item: &Item) -> Value {
 
 /// In a message, brackets make a link and braces a placeholder.
 fn message(text: &str) -> Value {
-    let escaped = text::line(text).replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
+    let escaped = text::line(text)
+        .replace('\\', r"\\")
+        .replace('[', r"\[")
+        .replace(']', r"\]");
     json!({"text": escaped.replace('{', "{{").replace('}', "}}")})
 }
 

@@ -21,25 +21,48 @@ pub(super) fn render(report: &Report) -> String {
         out.push_str(&entry(report, item));
     }
     for (label, prose) in report.prose() {
-        let _ = write!(out, "\n{BOLD}{}{BOLD:#}\n{}", text::line(&label), indented(&prose));
+        let _ = write!(
+            out,
+            "\n{BOLD}{}{BOLD:#}\n{}",
+            text::line(&label),
+            indented(&prose)
+        );
     }
     out.push('\n');
-    out.extend(report.notes.iter().map(|note| fitted(&format!("{WARN}note:{WARN:#} {note}"))));
+    out.extend(
+        report
+            .notes
+            .iter()
+            .map(|note| fitted(&format!("{WARN}note:{WARN:#} {note}"))),
+    );
     let reviewed = report.runs().any(|run| run.status == Status::Completed);
     if reviewed && report.seeks_findings() {
         let whole = report.failure().is_none() && super::gaps(report.outcome).is_empty();
-        let style = if whole && report.open().next().is_none() { GOOD } else { BOLD };
+        let style = if whole && report.open().next().is_none() {
+            GOOD
+        } else {
+            BOLD
+        };
         let _ = writeln!(out, "{style}Result: {}{style:#}", report.tally());
     }
     if let Some(why) = report.failure() {
-        let label = if reviewed { "Incomplete" } else { "No review took place" };
+        let label = if reviewed {
+            "Incomplete"
+        } else {
+            "No review took place"
+        };
         out.push_str(&fitted(&format!("{BAD}{label}:{BAD:#} {why}")));
     }
     for run in report.runs() {
         let _ = writeln!(
             out,
             "{DIM}{}{DIM:#}",
-            text::line(&format!("Run {} ({}, {})", run.run_id, run.member(), run.model))
+            text::line(&format!(
+                "Run {} ({}, {})",
+                run.run_id,
+                run.member(),
+                run.model
+            ))
         );
         out.extend(receipt::line(run).map(|line| fitted(&format!("{DIM}Receipt: {line}{DIM:#}"))));
     }
@@ -47,9 +70,19 @@ pub(super) fn render(report: &Report) -> String {
 }
 
 fn entry(report: &Report, item: &Item) -> String {
-    let mut out = format!("\n{}", finding(item.finding, &report.tags(item), item.state != State::Fixed));
-    for other in item.also.iter().filter(|other| other.finding.title != item.finding.title) {
-        out.push_str(&indented(&format!("{} says: {}", other.by, other.finding.title)));
+    let mut out = format!(
+        "\n{}",
+        finding(item.finding, &report.tags(item), item.state != State::Fixed)
+    );
+    for other in item
+        .also
+        .iter()
+        .filter(|other| other.finding.title != item.finding.title)
+    {
+        out.push_str(&indented(&format!(
+            "{} says: {}",
+            other.by, other.finding.title
+        )));
     }
     out
 }
@@ -57,20 +90,35 @@ fn entry(report: &Report, item: &Item) -> String {
 /// One finding: its heading and place and, `in_full`, its quote and description.
 pub fn finding(finding: &Finding, tags: &[String], in_full: bool) -> String {
     let style = severity(finding.severity);
-    let [id, title, place] = [&finding.id, &finding.title, &finding.place()].map(|field| text::line(field));
-    let mut out = fitted(&format!("{style}{}{style:#} {DIM}{id}{DIM:#} {BOLD}{title}{BOLD:#}", finding.severity));
-    let tags = tags.iter().map(|tag| tag.strip_suffix(&format!(" at {place}")).unwrap_or(tag));
+    let [id, title, place] =
+        [&finding.id, &finding.title, &finding.place()].map(|field| text::line(field));
+    let mut out = fitted(&format!(
+        "{style}{}{style:#} {DIM}{id}{DIM:#} {BOLD}{title}{BOLD:#}",
+        finding.severity
+    ));
+    let tags = tags
+        .iter()
+        .map(|tag| tag.strip_suffix(&format!(" at {place}")).unwrap_or(tag));
     let about = [place.as_str(), &text::line(&finding.category)]
         .into_iter()
         .chain(tags)
         .filter(|part| !part.is_empty())
         .collect::<Vec<_>>()
         .join(" · ");
-    out.push_str(&fitted(&format!("  {DIM}{}{DIM:#}", text::no_command(&about))));
+    out.push_str(&fitted(&format!(
+        "  {DIM}{}{DIM:#}",
+        text::no_command(&about)
+    )));
     if in_full {
         let quote = text::block(&finding.quote);
         let more = quote.lines().nth(QUOTED_LINES).map(|_| "…");
-        out.extend(quote.lines().take(QUOTED_LINES).chain(more).map(|line| format!("  {DIM}│{DIM:#} {line}\n")));
+        out.extend(
+            quote
+                .lines()
+                .take(QUOTED_LINES)
+                .chain(more)
+                .map(|line| format!("  {DIM}│{DIM:#} {line}\n")),
+        );
         out.push_str(&indented(&finding.description));
     }
     out
@@ -92,16 +140,30 @@ fn fitted(line: &str) -> String {
 
 fn indented(prose: &str) -> String {
     let width = terminal_width().unwrap_or(100);
-    text::block(prose).lines().map(|line| wrapped(line, "  ", width)).collect()
+    text::block(prose)
+        .lines()
+        .map(|line| wrapped(line, "  ", width))
+        .collect()
 }
 
 fn wrapped(line: &str, indent: &str, width: usize) -> String {
-    let options = textwrap::Options::new(width).initial_indent(indent).subsequent_indent("  ").break_words(false);
+    let options = textwrap::Options::new(width)
+        .initial_indent(indent)
+        .subsequent_indent("  ")
+        .break_words(false);
     // Ids and paths hold hyphens, and are copied.
-    let lines = textwrap::wrap(line, options.word_splitter(textwrap::WordSplitter::NoHyphenation));
-    lines.iter().map(|line| format!("{}\n", text::no_command(line))).collect()
+    let lines = textwrap::wrap(
+        line,
+        options.word_splitter(textwrap::WordSplitter::NoHyphenation),
+    );
+    lines
+        .iter()
+        .map(|line| format!("{}\n", text::no_command(line)))
+        .collect()
 }
 
 fn terminal_width() -> Option<usize> {
-    console::Term::stdout().size_checked().map(|(_, columns)| usize::from(columns).clamp(40, 100))
+    console::Term::stdout()
+        .size_checked()
+        .map(|(_, columns)| usize::from(columns).clamp(40, 100))
 }

@@ -19,18 +19,32 @@ impl Adapter for Codex {
         format!(".codex/sessions/rollout-2000-01-01T00-00-00-{id}.jsonl")
     }
 
-    fn furnish(&self, setup: &mut Setup, room: &Room, invocation: &Invocation, login: LoginKind) -> Result<()> {
+    fn furnish(
+        &self,
+        setup: &mut Setup,
+        room: &Room,
+        invocation: &Invocation,
+        login: LoginKind,
+    ) -> Result<()> {
         let home = room.home.join(".codex");
         files::create_private_folder(&home)?;
-        let effort =
-            invocation.effort.map(|effort| format!("model_reasoning_effort = \"{effort}\"\n")).unwrap_or_default();
+        let effort = invocation
+            .effort
+            .map(|effort| format!("model_reasoning_effort = \"{effort}\"\n"))
+            .unwrap_or_default();
         let search = if invocation.web { "live" } else { "disabled" };
         // `$name` in a spec would put that skill into the prompt as an instruction, and no one setting stops them all.
         let turn_off = |path: &std::path::PathBuf| {
-            format!("[[skills.config]]\npath = {}\nenabled = false\n", toml::Value::from(&*path.to_string_lossy()))
+            format!(
+                "[[skills.config]]\npath = {}\nenabled = false\n",
+                toml::Value::from(&*path.to_string_lossy())
+            )
         };
         let skills = String::from_iter(setup.skills.iter().map(turn_off));
-        files::create(&home.join("config.toml"), format!("{effort}web_search = \"{search}\"\n{SETTINGS}{skills}"))?;
+        files::create(
+            &home.join("config.toml"),
+            format!("{effort}web_search = \"{search}\"\n{SETTINGS}{skills}"),
+        )?;
         // In this mode codex never tries to refresh. The id token is an empty, unsigned JWT.
         let id_token = ["eyJhbGciOiJub25lIn0", "e30", "none"].join(".");
         let tokens = json!({"id_token": id_token, "access_token": PLACEHOLDER, "refresh_token": PLACEHOLDER, "account_id": PLACEHOLDER});
@@ -44,19 +58,31 @@ impl Adapter for Codex {
         if login == LoginKind::ApiKey {
             setup.set("CODEX_API_KEY", PLACEHOLDER);
         }
-        setup.set("CODEX_HOME", home).set("CODEX_CA_CERTIFICATE", room.certificate());
+        setup
+            .set("CODEX_HOME", home)
+            .set("CODEX_CA_CERTIFICATE", room.certificate());
 
         // codex runs this slow script twice, to name the system in a header. Without it, it reads /etc/os-release.
-        std::os::unix::fs::symlink("/bin/false", room.bin().join("lsb_release")).at("make a link in", room.bin())?;
+        std::os::unix::fs::symlink("/bin/false", room.bin().join("lsb_release"))
+            .at("make a link in", room.bin())?;
         // codex runs no command unless it can list this folder, whatever TMPDIR says.
-        let daemon = scratch::own_folder(format!("/tmp/codex-daemon-{}", nix::unistd::geteuid()).into())?;
+        let daemon =
+            scratch::own_folder(format!("/tmp/codex-daemon-{}", nix::unistd::geteuid()).into())?;
         setup.grants.push(Grant::new(Access::List, daemon));
         let plan = room.given.join("inner-plan.json");
         setup.set(bwrap::PLAN_VARIABLE, &plan);
-        let stand_in =
-            bwrap::install(&room.bin(), &plan, setup.landlock_abi, setup.grants.clone(), &room.home.join(TALLY))?;
+        let stand_in = bwrap::install(
+            &room.bin(),
+            &plan,
+            setup.landlock_abi,
+            setup.grants.clone(),
+            &room.home.join(TALLY),
+        )?;
         // Its helpers read /proc/self/mountinfo, and a rule can name no process that does not exist yet.
-        setup.grants.extend([Grant::new(Access::Read, stand_in), Grant::new(Access::Read, "/proc")]);
+        setup.grants.extend([
+            Grant::new(Access::Read, stand_in),
+            Grant::new(Access::Read, "/proc"),
+        ]);
         Ok(())
     }
 
@@ -65,6 +91,11 @@ impl Adapter for Codex {
     }
 
     fn commands_started(&self, room: &Room) -> Option<u64> {
-        Some(room.home.join(TALLY).symlink_metadata().map_or(0, |tally| tally.len()))
+        Some(
+            room.home
+                .join(TALLY)
+                .symlink_metadata()
+                .map_or(0, |tally| tally.len()),
+        )
     }
 }

@@ -14,9 +14,19 @@ impl Adapter for Gemini {
         format!("earlier/{id}/chat.jsonl")
     }
 
-    fn furnish(&self, setup: &mut Setup, room: &Room, invocation: &Invocation, login: LoginKind) -> Result<()> {
+    fn furnish(
+        &self,
+        setup: &mut Setup,
+        room: &Room,
+        invocation: &Invocation,
+        login: LoginKind,
+    ) -> Result<()> {
         let tools = ["read_file", "grep_search", "glob", "list_directory"];
-        let tools = Vec::from_iter(tools.into_iter().chain(invocation.web.then_some("google_web_search")));
+        let tools = Vec::from_iter(
+            tools
+                .into_iter()
+                .chain(invocation.web.then_some("google_web_search")),
+        );
         let mut settings = json!({
             "security": {"folderTrust": {"enabled": false}},
             "advanced": {"ignoreLocalEnv": true},
@@ -34,24 +44,26 @@ impl Adapter for Gemini {
             "experimental": {"enableAgents": false},
         });
         if let Some(effort) = invocation.effort {
-            let thinking =
-                json!({"thinkingConfig": {"thinkingLevel": if effort == Effort::Low { "LOW" } else { "HIGH" }}});
-            let every_turn =
-                json!({"match": {"model": "chat-base-3"}, "modelConfig": {"generateContentConfig": thinking}});
+            let thinking = json!({"thinkingConfig": {"thinkingLevel": if effort == Effort::Low { "LOW" } else { "HIGH" }}});
+            let every_turn = json!({"match": {"model": "chat-base-3"}, "modelConfig": {"generateContentConfig": thinking}});
             settings["modelConfigs"] = json!({"customOverrides": [every_turn]});
         }
         let home = room.home.join(".gemini");
         files::create_private_folder(&home)?;
         files::create(&home.join("settings.json"), settings.to_string())?;
         // With folder trust off in the settings and refused here, it runs and still treats the folder as untrusted.
-        setup.set("GEMINI_CLI_TRUST_WORKSPACE", "false").set("GEMINI_CLI_NO_RELAUNCH", "true");
+        setup
+            .set("GEMINI_CLI_TRUST_WORKSPACE", "false")
+            .set("GEMINI_CLI_NO_RELAUNCH", "true");
         match login {
             LoginKind::ApiKey => setup.set("GEMINI_API_KEY", PLACEHOLDER),
-            LoginKind::Subscription => {
-                setup.set("GOOGLE_GENAI_USE_GCA", "true").set("GOOGLE_CLOUD_ACCESS_TOKEN", PLACEHOLDER)
-            }
+            LoginKind::Subscription => setup
+                .set("GOOGLE_GENAI_USE_GCA", "true")
+                .set("GOOGLE_CLOUD_ACCESS_TOKEN", PLACEHOLDER),
         };
-        if let Some(project) = user::variable("GOOGLE_CLOUD_PROJECT").filter(|_| login == LoginKind::Subscription) {
+        if let Some(project) =
+            user::variable("GOOGLE_CLOUD_PROJECT").filter(|_| login == LoginKind::Subscription)
+        {
             setup.set("GOOGLE_CLOUD_PROJECT", project);
         }
         Ok(())

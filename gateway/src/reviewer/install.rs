@@ -33,14 +33,29 @@ impl Install {
     pub fn find(reviewer: Reviewer, bin: Option<&str>, tree: &Path) -> Result<Self> {
         let named = bin.unwrap_or(reviewer.as_str());
         let unresolved = |why: String| {
-            let mend = format!("install it with `npm install -g {}`", reviewer.npm_package());
-            Error::failed(Cause::NotInstalled, format!("cannot resolve {reviewer} path: {why}; {mend}"))
+            let mend = format!(
+                "install it with `npm install -g {}`",
+                reviewer.npm_package()
+            );
+            Error::failed(
+                Cause::NotInstalled,
+                format!("cannot resolve {reviewer} path: {why}; {mend}"),
+            )
         };
-        let program = resolve(named, reviewer.as_str(), tree)
-            .map_err(|fault| if fault.cause.is_some() { fault } else { unresolved(fault.message) })?;
-        let program = behind_pnpm(&program, reviewer).map_or(Ok(program), |script| outside(script, tree))?;
+        let program = resolve(named, reviewer.as_str(), tree).map_err(|fault| {
+            if fault.cause.is_some() {
+                fault
+            } else {
+                unresolved(fault.message)
+            }
+        })?;
+        let program =
+            behind_pnpm(&program, reviewer).map_or(Ok(program), |script| outside(script, tree))?;
         let mut install = match package(&program, reviewer) {
-            Some((root, version)) => Self { version, ..from_package(reviewer, program, root) },
+            Some((root, version)) => Self {
+                version,
+                ..from_package(reviewer, program, root)
+            },
             None if is_named_for(reviewer, &program) => standalone(program),
             None => {
                 let (named, program) = (shown(named), shown(program));
@@ -58,16 +73,25 @@ impl Install {
 
     fn add_interpreter(&mut self, tree: &Path) -> Result<()> {
         let start = start_of(&self.program, 256);
-        let line = start.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or_default();
-        let mut words = line.split_whitespace().filter(|word| !word.starts_with('-'));
+        let line = start
+            .strip_prefix("#!")
+            .and_then(|rest| rest.lines().next())
+            .unwrap_or_default();
+        let mut words = line
+            .split_whitespace()
+            .filter(|word| !word.starts_with('-'));
         let missing = |name: &str, fault| {
-            Error::failed(Cause::NotInstalled, format!("{} needs {}: {fault}", shown(&self.program), shown(name)))
+            Error::failed(
+                Cause::NotInstalled,
+                format!("{} needs {}: {fault}", shown(&self.program), shown(name)),
+            )
         };
         match (words.next(), words.next()) {
             // The system's interpreters come with their libraries. Node is one file, and its version matters.
             (Some(env), Some(name)) if env.ends_with("/env") && !name.contains('/') => {
                 if name == "node" || which::which_in(name, Some(jail::SYSTEM_PATH), "/").is_err() {
-                    let program = resolve(name, name, tree).map_err(|fault| missing(name, fault))?;
+                    let program =
+                        resolve(name, name, tree).map_err(|fault| missing(name, fault))?;
                     self.readable.push(program.clone());
                     self.interpreter = Some((name.into(), program));
                 }
@@ -84,25 +108,43 @@ impl Install {
     }
 
     pub fn link_interpreter(&self, bin: &Path) -> Result<()> {
-        let Some((name, program)) = &self.interpreter else { return Ok(()) };
+        let Some((name, program)) = &self.interpreter else {
+            return Ok(());
+        };
         std::os::unix::fs::symlink(program, bin.join(name)).at("link", program)
     }
 
     pub fn argv(&self, arguments: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
-        [self.program.clone().into()].into_iter().chain(self.arguments.clone()).chain(arguments).collect()
+        [self.program.clone().into()]
+            .into_iter()
+            .chain(self.arguments.clone())
+            .chain(arguments)
+            .collect()
     }
 }
 
 /// The real file behind a path or a name on PATH, which is expected to be the program `name`.
 fn resolve(named: &str, name: &str, tree: &Path) -> Result<PathBuf> {
-    let found = if named.contains('/') { tree.join(named) } else { on_path(named)? };
+    let found = if named.contains('/') {
+        tree.join(named)
+    } else {
+        on_path(named)?
+    };
     let real = outside(found.clone(), tree)?;
-    let Some(manager) = manager_of(&found, &real).filter(|_| found.ends_with(name)) else { return Ok(real) };
+    let Some(manager) = manager_of(&found, &real).filter(|_| found.ends_with(name)) else {
+        return Ok(real);
+    };
     // Its name comes from the table below and its place from the user's PATH, never from the repository. It is asked
     // from `/`, where no project's settings can send it elsewhere.
     let manager = outside(on_path(manager)?, tree)?;
-    let needed = ["HOME", "PATH", "XDG_", "MISE_", "VOLTA_", "ASDF_", "NODENV_"];
-    let is_needed = |variable: &OsString| needed.iter().any(|start| variable.as_bytes().starts_with(start.as_bytes()));
+    let needed = [
+        "HOME", "PATH", "XDG_", "MISE_", "VOLTA_", "ASDF_", "NODENV_",
+    ];
+    let is_needed = |variable: &OsString| {
+        needed
+            .iter()
+            .any(|start| variable.as_bytes().starts_with(start.as_bytes()))
+    };
     let answer = Command::new(&manager)
         .arg("which")
         .arg(name)
@@ -116,7 +158,11 @@ fn resolve(named: &str, name: &str, tree: &Path) -> Result<PathBuf> {
     if answer.status.success() && path.is_absolute() {
         return outside(path.into(), tree);
     }
-    Err(Error::usage(format!("`{} which {}` names no program", shown(manager), shown(name))))
+    Err(Error::usage(format!(
+        "`{} which {}` names no program",
+        shown(manager),
+        shown(name)
+    )))
 }
 
 fn on_path(name: &str) -> Result<PathBuf> {
@@ -125,25 +171,40 @@ fn on_path(name: &str) -> Result<PathBuf> {
 
 /// A shim picks its program by the name that it is run under, which the jail could not follow.
 fn manager_of(found: &Path, real: &Path) -> Option<&'static str> {
-    let owner =
-        found.parent().filter(|folder| folder.ends_with("shims")).and_then(Path::parent).and_then(Path::file_name);
+    let owner = found
+        .parent()
+        .filter(|folder| folder.ends_with("shims"))
+        .and_then(Path::parent)
+        .and_then(Path::file_name);
     let owner = owner.unwrap_or_default().to_string_lossy();
-    ["mise", "volta", "asdf", "nodenv"].into_iter().find(|manager| {
-        real.ends_with(manager)
-            || real.ends_with(format!("{manager}-shim"))
-            || owner.trim_start_matches('.') == *manager
-    })
+    ["mise", "volta", "asdf", "nodenv"]
+        .into_iter()
+        .find(|manager| {
+            real.ends_with(manager)
+                || real.ends_with(format!("{manager}-shim"))
+                || owner.trim_start_matches('.') == *manager
+        })
 }
 
 /// The canonical form of a program's path, unless the path or its target lies in the repository.
 fn outside(path: PathBuf, tree: &Path) -> Result<PathBuf> {
     let real = path.canonicalize().at("open", &path)?;
-    let folder = path.parent().and_then(|folder| folder.canonicalize().ok()).unwrap_or_default();
+    let folder = path
+        .parent()
+        .and_then(|folder| folder.canonicalize().ok())
+        .unwrap_or_default();
     if real.starts_with(tree) || folder.starts_with(tree) {
         let mend = "a reviewer must be installed outside it";
-        return Err(Error::failed(Cause::Config, format!("{} is inside the repository; {mend}", shown(path))));
+        return Err(Error::failed(
+            Cause::Config,
+            format!("{} is inside the repository; {mend}", shown(path)),
+        ));
     }
-    if real.is_file() { Ok(real) } else { Err(Error::usage(format!("{} is not a file", shown(real)))) }
+    if real.is_file() {
+        Ok(real)
+    } else {
+        Err(Error::usage(format!("{} is not a file", shown(real))))
+    }
 }
 
 fn start_of(path: &Path, bytes: u64) -> String {
@@ -154,16 +215,22 @@ fn start_of(path: &Path, bytes: u64) -> String {
 /// pnpm installs a shell script that runs the package's own, named relative to itself.
 fn behind_pnpm(program: &Path, reviewer: Reviewer) -> Option<PathBuf> {
     let script = Some(start_of(program, 8192)).filter(|start| start.starts_with("#!/bin/sh"))?;
-    let mut paths = script.split('"').filter_map(|quoted| quoted.strip_prefix("$basedir/"));
+    let mut paths = script
+        .split('"')
+        .filter_map(|quoted| quoted.strip_prefix("$basedir/"));
     Some(program.with_file_name(paths.find(|path| path.contains(reviewer.npm_package()))?))
 }
 
 /// The npm package that holds a program, and its version.
 fn package(program: &Path, reviewer: Reviewer) -> Option<(PathBuf, Option<String>)> {
     program.ancestors().skip(1).take(3).find_map(|folder| {
-        let manifest: Value = serde_json::from_str(&start_of(&folder.join("package.json"), 1 << 20)).ok()?;
-        let mut entries =
-            manifest["bin"].as_object().into_iter().flat_map(|bin| bin.values()).chain([&manifest["bin"]]);
+        let manifest: Value =
+            serde_json::from_str(&start_of(&folder.join("package.json"), 1 << 20)).ok()?;
+        let mut entries = manifest["bin"]
+            .as_object()
+            .into_iter()
+            .flat_map(|bin| bin.values())
+            .chain([&manifest["bin"]]);
         let is_entry = is_named_for(reviewer, program)
             || entries.any(|entry| entry.as_str().is_some_and(|e| folder.join(e) == program));
         (manifest["name"] == reviewer.npm_package() && is_entry)
@@ -172,32 +239,57 @@ fn package(program: &Path, reviewer: Reviewer) -> Option<(PathBuf, Option<String
 }
 
 fn from_package(reviewer: Reviewer, program: PathBuf, root: PathBuf) -> Install {
-    let (arch, npm_arch) = if cfg!(target_arch = "aarch64") { ("aarch64", "arm64") } else { ("x86_64", "x64") };
+    let (arch, npm_arch) = if cfg!(target_arch = "aarch64") {
+        ("aarch64", "arm64")
+    } else {
+        ("x86_64", "x64")
+    };
     // The entry is only a launcher for the binary in a platform's package, which is found as Node would find it.
     let platform = format!("node_modules/{}-linux-{npm_arch}", reviewer.npm_package());
-    let mut homes = root.ancestors().map(|folder| folder.join(&platform)).chain([root.clone()]);
+    let mut homes = root
+        .ancestors()
+        .map(|folder| folder.join(&platform))
+        .chain([root.clone()]);
     let native = match reviewer {
         Reviewer::Codex => format!("vendor/{arch}-unknown-linux-musl/bin/codex"),
         Reviewer::Claude => "claude".into(),
-        Reviewer::Gemini => return Install { program, readable: vec![root], ..Install::default() },
+        Reviewer::Gemini => {
+            return Install {
+                program,
+                readable: vec![root],
+                ..Install::default()
+            };
+        }
     };
     match homes.find_map(|home| home.join(&native).canonicalize().ok()) {
         Some(native) => standalone(native),
-        None => Install { program, readable: vec![root.clone()], ..Install::default() },
+        None => Install {
+            program,
+            readable: vec![root.clone()],
+            ..Install::default()
+        },
     }
 }
 
 /// A binary's folder may be the home folder, so only a layout that says it is codex's own is granted whole.
 fn standalone(program: PathBuf) -> Install {
-    let root = program.ancestors().nth(2).filter(|root| root.join("codex-package.json").is_file());
-    let manifest =
-        root.and_then(|root| serde_json::from_str::<Value>(&start_of(&root.join("codex-package.json"), 65_536)).ok());
-    let host = Some(program.with_file_name("codex-code-mode-host")).filter(|host| !host.is_symlink());
-    let parts = root
-        .into_iter()
-        .flat_map(|root| ["bin", "codex-path", "codex-resources", "codex-package.json"].map(|p| root.join(p)));
+    let root = program
+        .ancestors()
+        .nth(2)
+        .filter(|root| root.join("codex-package.json").is_file());
+    let manifest = root.and_then(|root| {
+        serde_json::from_str::<Value>(&start_of(&root.join("codex-package.json"), 65_536)).ok()
+    });
+    let host =
+        Some(program.with_file_name("codex-code-mode-host")).filter(|host| !host.is_symlink());
+    let parts = root.into_iter().flat_map(|root| {
+        ["bin", "codex-path", "codex-resources", "codex-package.json"].map(|p| root.join(p))
+    });
     Install {
-        readable: parts.filter(|part| !part.is_symlink()).chain(host).collect(),
+        readable: parts
+            .filter(|part| !part.is_symlink())
+            .chain(host)
+            .collect(),
         path: root.map(|root| root.join("codex-path")),
         version: manifest.and_then(|manifest| Some(manifest["version"].as_str()?.into())),
         program,
@@ -210,5 +302,7 @@ fn is_named_for(reviewer: Reviewer, program: &Path) -> bool {
     let name = program.file_name().unwrap_or_default().to_string_lossy();
     let suffix = name.strip_prefix(reviewer.as_str());
     suffix.is_some_and(|suffix| matches!(suffix, "" | ".js" | ".exe") || suffix.contains("-linux"))
-        || program.parent().is_some_and(|folder| folder.ends_with(format!("{reviewer}/versions")))
+        || program
+            .parent()
+            .is_some_and(|folder| folder.ends_with(format!("{reviewer}/versions")))
 }

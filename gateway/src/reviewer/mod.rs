@@ -31,7 +31,11 @@ pub struct Room {
 
 impl Room {
     pub fn make(folder: &Path) -> Result<Self> {
-        let room = Self { home: folder.join("home"), temp: folder.join("tmp"), given: folder.join("given") };
+        let room = Self {
+            home: folder.join("home"),
+            temp: folder.join("tmp"),
+            given: folder.join("given"),
+        };
         [&room.home, &room.temp, &room.bin()]
             .into_iter()
             .try_for_each(|folder| files::create_private_folder(folder))?;
@@ -67,13 +71,36 @@ impl Setup {
         landlock_abi: u8,
     ) -> Result<Self> {
         install.link_interpreter(&room.bin())?;
-        readable.extend([Grant::new(Access::Read, &room.given), Grant::new(Access::Write, &room.temp)]);
-        let folders = [room.bin()].into_iter().chain(install.path.clone()).chain(path.iter().cloned());
-        let path = Vec::from_iter(folders.map(OsString::from).chain([jail::SYSTEM_PATH.into()])).join(":".as_ref());
-        let mut setup = Self { landlock_abi, env: Vec::new(), grants: readable, skills: Vec::new() };
-        setup.set("PATH", path).set("HOME", &room.home).set("TMPDIR", &room.temp).set("LANG", "C.UTF-8");
+        readable.extend([
+            Grant::new(Access::Read, &room.given),
+            Grant::new(Access::Write, &room.temp),
+        ]);
+        let folders = [room.bin()]
+            .into_iter()
+            .chain(install.path.clone())
+            .chain(path.iter().cloned());
+        let path = Vec::from_iter(
+            folders
+                .map(OsString::from)
+                .chain([jail::SYSTEM_PATH.into()]),
+        )
+        .join(":".as_ref());
+        let mut setup = Self {
+            landlock_abi,
+            env: Vec::new(),
+            grants: readable,
+            skills: Vec::new(),
+        };
+        setup
+            .set("PATH", path)
+            .set("HOME", &room.home)
+            .set("TMPDIR", &room.temp)
+            .set("LANG", "C.UTF-8");
         // Node stops if it cannot read OpenSSL's config, and git if it cannot read the system's.
-        setup.set("OPENSSL_CONF", "/dev/null").set("GIT_CONFIG_NOSYSTEM", "1").set("GIT_CONFIG_GLOBAL", "/dev/null");
+        setup
+            .set("OPENSSL_CONF", "/dev/null")
+            .set("GIT_CONFIG_NOSYSTEM", "1")
+            .set("GIT_CONFIG_GLOBAL", "/dev/null");
         Ok(setup)
     }
 
@@ -83,7 +110,12 @@ impl Setup {
     }
 
     /// Adds the way to the broker, the CLI's home, and all that is particular to the CLI.
-    pub fn furnish(&mut self, room: &Room, invocation: &Invocation, login: LoginKind) -> Result<()> {
+    pub fn furnish(
+        &mut self,
+        room: &Room,
+        invocation: &Invocation,
+        login: LoginKind,
+    ) -> Result<()> {
         self.set("HTTPS_PROXY", PROXY)
             .set("SSL_CERT_FILE", room.certificate())
             .set("NODE_EXTRA_CA_CERTS", room.certificate());
@@ -95,7 +127,13 @@ impl Setup {
 
 pub trait Adapter {
     /// Writes the CLI's settings into its new home, and gives it a placeholder for a credential.
-    fn furnish(&self, setup: &mut Setup, room: &Room, invocation: &Invocation, login: LoginKind) -> Result<()>;
+    fn furnish(
+        &self,
+        setup: &mut Setup,
+        room: &Room,
+        invocation: &Invocation,
+        login: LoginKind,
+    ) -> Result<()>;
 
     /// Where in its home the CLI finds the conversation with this id.
     fn conversation_file(&self, id: &str) -> String;

@@ -46,23 +46,43 @@ impl Stage<'_> {
 
     /// Gates an answer that the caller gave in a reviewer's place.
     pub fn gate_words(&self, run: Run, answer: &serde_json::Value) -> NewRun {
-        match Gate::new(&self.redactor, "").answer(run.kind, &answer.to_string().into_bytes().into()) {
+        match Gate::new(&self.redactor, "")
+            .answer(run.kind, &answer.to_string().into_bytes().into())
+        {
             Ok(gated) => NewRun::answered(run, Status::Completed, gated, |_, _| ()),
             Err(why) => NewRun::failed(run, &why.into()),
         }
     }
 
     /// `run` says what is asked and when. Every failure comes back as a run that says so.
-    pub fn ask(&self, seat: &Seat, question: &Question, ledger: &Ledger, run: Run, observer: &dyn Observer) -> NewRun {
+    pub fn ask(
+        &self,
+        seat: &Seat,
+        question: &Question,
+        ledger: &Ledger,
+        run: Run,
+        observer: &dyn Observer,
+    ) -> NewRun {
         let started = Instant::now();
-        let mut run = Run { subject: Some(self.subject.note.clone()), ..seat.member.describe(run) };
+        let mut run = Run {
+            subject: Some(self.subject.note.clone()),
+            ..seat.member.describe(run)
+        };
         run.codex_version = seat.install.version(&self.setting.protected());
         let prefix = format!("{}/", self.snapshot.root.display());
         let mut gate = Gate::new(&self.redactor, &prefix);
         let mut receipt = self.receipt(seat, question);
         let evidence = match self.confine(seat, question, ledger, &run.member(), observer) {
             Ok(evidence) => evidence,
-            Err(fault) => return NewRun::failed(Run { receipt: Some(receipt), ..run }, &fault),
+            Err(fault) => {
+                return NewRun::failed(
+                    Run {
+                        receipt: Some(receipt),
+                        ..run
+                    },
+                    &fault,
+                );
+            }
         };
         evidence.fill(&mut receipt, &mut gate);
         receipt.millis = started.elapsed().as_millis() as u64;
@@ -70,14 +90,36 @@ impl Stage<'_> {
             run.model = gate.remark(&evidence.seen.model, 80);
         }
         let judged = verdict::judge(&evidence, seat, &run.codex_version);
-        if judged.as_ref().is_err_and(|fault| fault.cause == Some(Cause::Quota)) {
-            seat.note_quota(evidence.seen.fault.as_ref().and_then(|fault| fault.resets_at));
+        if judged
+            .as_ref()
+            .is_err_and(|fault| fault.cause == Some(Cause::Quota))
+        {
+            seat.note_quota(
+                evidence
+                    .seen
+                    .fault
+                    .as_ref()
+                    .and_then(|fault| fault.resets_at),
+            );
         }
         let diagnostic = gate.remark(evidence.last_words(), 2000);
-        let answer = Some(evidence.answer).filter(|answer| !answer.is_empty()).map(Untrusted::from);
-        let raw = || answer.as_ref().map(|answer| Gate::new(&self.redactor, "").raw(answer));
-        let none = || Error::failed(Cause::NoAnswer, format!("{} gave no answer", seat.member.reviewer));
-        let gated = || judged.and_then(|()| Ok(gate.answer(question.kind, answer.as_ref().ok_or_else(none)?)?));
+        let answer = Some(evidence.answer)
+            .filter(|answer| !answer.is_empty())
+            .map(Untrusted::from);
+        let raw = || {
+            answer
+                .as_ref()
+                .map(|answer| Gate::new(&self.redactor, "").raw(answer))
+        };
+        let none = || {
+            Error::failed(
+                Cause::NoAnswer,
+                format!("{} gave no answer", seat.member.reviewer),
+            )
+        };
+        let gated = || {
+            judged.and_then(|()| Ok(gate.answer(question.kind, answer.as_ref().ok_or_else(none)?)?))
+        };
         let (gated, raw) = rayon::join(gated, raw);
         add(&mut receipt, &gate.redacted);
         run.receipt = Some(receipt);
@@ -90,12 +132,18 @@ impl Stage<'_> {
                         session: &evidence.transcript.session,
                     };
                     // The answer stands without it, and `--continue` then says that nothing is saved.
-                    let saved = left.save(self.setting.workspace, self.earlier.as_ref(), &self.redactor);
+                    let saved = left.save(
+                        self.setting.workspace,
+                        self.earlier.as_ref(),
+                        &self.redactor,
+                    );
                     run.conversation = saved.ok().flatten().unwrap_or_default();
                 }
                 evidence::check(&mut gated.findings, self);
                 gated.scorecard.take_if(|_| !question.rated);
-                NewRun::answered(run, Status::Completed, gated, |run, fixed| ledger.relate(run, fixed))
+                NewRun::answered(run, Status::Completed, gated, |run, fixed| {
+                    ledger.relate(run, fixed)
+                })
             }
             Err(fault) => NewRun::failed(Run { diagnostic, ..run }, &fault),
         }
@@ -114,22 +162,49 @@ impl Stage<'_> {
         observer.phase(member, Phase::Running);
         let warden = jail::Warden::start()?;
         let name = random::hex::<4>();
-        let (room, large) =
-            (Room::make(&self.scratch.path().join(&name))?, LargeInputs::new(Path::new(".extrev").join(name)));
-        let mut furnishing = Furnishing { stage: self, seat, question, room, large, redacted: Tally::default() };
+        let (room, large) = (
+            Room::make(&self.scratch.path().join(&name))?,
+            LargeInputs::new(Path::new(".extrev").join(name)),
+        );
+        let mut furnishing = Furnishing {
+            stage: self,
+            seat,
+            question,
+            room,
+            large,
+            redacted: Tally::default(),
+        };
         let authority = Authority::new()?;
         files::create(&furnishing.room.certificate(), authority.pem())?;
         let plan = furnishing.plan(ledger)?;
 
         let (reviewer, reach) = (seat.member.reviewer, &self.setting.reach);
-        let rules = Rules { reviewer, login: seat.login.kind, web: seat.invocation.web };
-        let budget = Budget { requests: reach.max_requests, bytes: reach.max_bytes };
-        let broker = Broker::new(rules, budget, seat.login.clone(), self.redactor.clone(), authority);
+        let rules = Rules {
+            reviewer,
+            login: seat.login.kind,
+            web: seat.invocation.web,
+        };
+        let budget = Budget {
+            requests: reach.max_requests,
+            bytes: reach.max_bytes,
+        };
+        let broker = Broker::new(
+            rules,
+            budget,
+            seat.login.clone(),
+            self.redactor.clone(),
+            authority,
+        );
         let adapter = reviewer::adapter(reviewer);
-        let answer_file = adapter.answers_in_a_file().then(|| furnishing.answer_file());
+        let answer_file = adapter
+            .answers_in_a_file()
+            .then(|| furnishing.answer_file());
         let report = |activity: &str| {
             let prefix = format!("{}/", self.snapshot.root.display());
-            observer.activity(member, &Gate::new(&self.redactor, &prefix).remark(activity, 200));
+            observer.activity(
+                member,
+                &Gate::new(&self.redactor, &prefix).remark(activity, 200),
+            );
         };
         let phase = |phase| observer.phase(member, phase);
         let mut watch = Watch::new(
@@ -138,14 +213,18 @@ impl Stage<'_> {
             broker,
             &furnishing.room,
             answer_file.as_deref(),
-            Reports { activity: &report, phase: &phase },
+            Reports {
+                activity: &report,
+                phase: &phase,
+            },
         );
         // The gate's schema is compiled while the reviewer runs.
         rayon::spawn(extrev_policy::gate::warm_up);
         let ending = warden.run(&plan, &mut watch);
         let mut evidence = watch.finish(ending?);
         if let Some(file) = answer_file {
-            let answer = files::open_regular(&file).and_then(|file| files::read_up_to(&file, MAX_ANSWER_BYTES as u64));
+            let answer = files::open_regular(&file)
+                .and_then(|file| files::read_up_to(&file, MAX_ANSWER_BYTES as u64));
             evidence.answer = answer.unwrap_or_default();
         }
         evidence.commands_started = adapter.commands_started(&furnishing.room);
@@ -157,25 +236,44 @@ impl Stage<'_> {
 }
 
 fn add(receipt: &mut Receipt, redacted: &Tally) {
-    redacted.0.iter().for_each(|(kind, count)| *receipt.redacted.entry(kind.to_string()).or_default() += count);
+    redacted
+        .0
+        .iter()
+        .for_each(|(kind, count)| *receipt.redacted.entry(kind.to_string()).or_default() += count);
 }
 
 impl Evidence {
     fn fill(&self, receipt: &mut Receipt, gate: &mut Gate) {
-        let Self { seen, transcript, .. } = self;
-        let landlock = self.plan.iter().map(|plan| format!("Landlock ABI {}", plan.landlock_abi));
+        let Self {
+            seen, transcript, ..
+        } = self;
+        let landlock = self
+            .plan
+            .iter()
+            .map(|plan| format!("Landlock ABI {}", plan.landlock_abi));
         let inner = self.commands_started.map(|_| "inner layer for commands");
-        let others = ["seccomp", "no capabilities", "snapshot", "broker"].into_iter().chain(inner).map(Into::into);
+        let others = ["seccomp", "no capabilities", "snapshot", "broker"]
+            .into_iter()
+            .chain(inner)
+            .map(Into::into);
         if !matches!(self.ending, jail::Ending::NotConfined(_)) {
             receipt.layers = landlock.chain(others).collect();
         }
         receipt.hosts = seen.hosts.iter().cloned().collect();
         (receipt.requests, receipt.bytes_sent, receipt.bytes_received) =
             (seen.requests, seen.bytes_sent, seen.bytes_received);
-        receipt.refused = seen.refused.iter().map(|(why, count)| (why.to_string(), *count)).collect();
+        receipt.refused = seen
+            .refused
+            .iter()
+            .map(|(why, count)| (why.to_string(), *count))
+            .collect();
         receipt.usage = transcript.usage;
         receipt.tool_calls = transcript.tool_calls.max(seen.tool_results.len() as u64);
-        receipt.used = transcript.used.iter().map(|used| gate.remark(used, 200)).collect();
+        receipt.used = transcript
+            .used
+            .iter()
+            .map(|used| gate.remark(used, 200))
+            .collect();
         add(receipt, &seen.redacted);
     }
 }

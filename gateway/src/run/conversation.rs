@@ -45,10 +45,19 @@ impl Earlier {
     }
 
     fn of_run(workspace: &Workspace, run_id: &str, fork: bool) -> Result<Self> {
-        let run = History::of(workspace).find(run_id).map_err(|fault| Error::usage(fault.message))?;
+        let run = History::of(workspace)
+            .find(run_id)
+            .map_err(|fault| Error::usage(fault.message))?;
         // A fork starts from that very turn, and any other follow-up from the latest.
-        let name = if fork { &run.conversation } else { run.conversation.split('/').next().unwrap_or_default() };
-        let (file, label) = (file(workspace, run.reviewer(), name), format!("run {}", text::line(run_id)));
+        let name = if fork {
+            &run.conversation
+        } else {
+            run.conversation.split('/').next().unwrap_or_default()
+        };
+        let (file, label) = (
+            file(workspace, run.reviewer(), name),
+            format!("run {}", text::line(run_id)),
+        );
         let gone = || {
             Error::usage(format!(
                 "no conversation is saved for {label}: it failed, was ephemeral or a council's, ran elsewhere or was pruned"
@@ -56,12 +65,24 @@ impl Earlier {
         };
         file.metadata().map_err(|_| gone())?;
         // Two follow-ups at once would each save a conversation without the other's turn.
-        let lock = (!fork).then(|| files::lock(&file.with_extension("lock"))).transpose();
-        let lock =
-            lock.map_err(|_| Error::usage(format!("another follow-up to {label} is running; wait, or use --fork")))?;
+        let lock = (!fork)
+            .then(|| files::lock(&file.with_extension("lock")))
+            .transpose();
+        let lock = lock.map_err(|_| {
+            Error::usage(format!(
+                "another follow-up to {label} is running; wait, or use --fork"
+            ))
+        })?;
         let saved = files::read(&file, MAX_SESSION_BYTES)?.ok_or_else(gone)?;
         let extends = lock.map(|lock| (name.to_owned(), lock));
-        Ok(Self { reviewer: run.reviewer(), model: run.chosen_model(), effort: run.effort, saved, label, extends })
+        Ok(Self {
+            reviewer: run.reviewer(),
+            model: run.chosen_model(),
+            effort: run.effort,
+            saved,
+            label,
+            extends,
+        })
     }
 
     /// The user's own file is only read.
@@ -69,7 +90,9 @@ impl Earlier {
         let (reviewer, mut saved) = session(id)?;
         // A forked codex session holds only what came after the fork.
         for _ in 0..32 {
-            let Some((parent, length)) = conversation::forked_from(&saved) else { break };
+            let Some((parent, length)) = conversation::forked_from(&saved) else {
+                break;
+            };
             let (_, mut parent) = session(&parent)?;
             parent.truncate(length);
             saved = [parent, saved].join(&b'\n');
@@ -93,22 +116,41 @@ fn session(id: &str) -> Result<(Reviewer, Vec<u8>)> {
         ))
     };
     let places = [
-        (Reviewer::Codex, user::folder("CODEX_HOME", ".codex").join("sessions")),
-        (Reviewer::Claude, user::folder("CLAUDE_CONFIG_DIR", ".claude").join("projects")),
+        (
+            Reviewer::Codex,
+            user::folder("CODEX_HOME", ".codex").join("sessions"),
+        ),
+        (
+            Reviewer::Claude,
+            user::folder("CLAUDE_CONFIG_DIR", ".claude").join("projects"),
+        ),
     ];
-    let is_uuid = id.len() == 36 && id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    let is_uuid = id.len() == 36
+        && id
+            .bytes()
+            .all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
     let mut places = places.into_iter().filter(|_| is_uuid);
-    let (reviewer, file) =
-        places.find_map(|(reviewer, folder)| Some((reviewer, saved_in(&folder, id)?))).ok_or_else(unknown)?;
-    Ok((reviewer, files::read(&file, MAX_SESSION_BYTES)?.ok_or_else(unknown)?))
+    let (reviewer, file) = places
+        .find_map(|(reviewer, folder)| Some((reviewer, saved_in(&folder, id)?)))
+        .ok_or_else(unknown)?;
+    Ok((
+        reviewer,
+        files::read(&file, MAX_SESSION_BYTES)?.ok_or_else(unknown)?,
+    ))
 }
 
 /// The regular file under `folder` whose name ends in `<ending>.jsonl`. No link below `folder` is followed.
 fn saved_in(folder: &Path, ending: &str) -> Option<PathBuf> {
     let ending = format!("{ending}.jsonl");
-    let walk = ignore::WalkBuilder::new(folder).standard_filters(false).max_depth(Some(6)).build().flatten();
+    let walk = ignore::WalkBuilder::new(folder)
+        .standard_filters(false)
+        .max_depth(Some(6))
+        .build()
+        .flatten();
     let mut files = walk.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-    files.find(|entry| entry.file_name().as_bytes().ends_with(ending.as_bytes())).map(|entry| entry.into_path())
+    files
+        .find(|entry| entry.file_name().as_bytes().ends_with(ending.as_bytes()))
+        .map(|entry| entry.into_path())
 }
 
 fn folder() -> PathBuf {
@@ -138,15 +180,22 @@ impl Left<'_> {
         redactor: &Redactor,
     ) -> Result<Option<String>> {
         // Gemini CLI puts only the start of the id into the file's name.
-        let id =
-            if self.reviewer == Reviewer::Gemini { self.session.get(..8).unwrap_or_default() } else { self.session };
-        let Some(path) = Some(id).filter(|id| !id.is_empty()).and_then(|id| saved_in(self.home, id)) else {
+        let id = if self.reviewer == Reviewer::Gemini {
+            self.session.get(..8).unwrap_or_default()
+        } else {
+            self.session
+        };
+        let Some(path) = Some(id)
+            .filter(|id| !id.is_empty())
+            .and_then(|id| saved_in(self.home, id))
+        else {
             return Ok(None);
         };
         let saved = files::open_regular(&path)
             .and_then(|file| files::read_up_to(&file, limits::FILE_BYTES))
             .at("read", &path)?;
-        let Some(rebuilt) = conversation::rebuild(self.reviewer, &saved, &random::uuid(), redactor) else {
+        let Some(rebuilt) = conversation::rebuild(self.reviewer, &saved, &random::uuid(), redactor)
+        else {
             return Ok(None);
         };
         let name = earlier
@@ -156,18 +205,23 @@ impl Left<'_> {
         prune();
         // Not synced: losing one in a crash costs only a follow-up.
         let mut draft = tempfile::NamedTempFile::new_in(folder()).at("write in", folder())?;
-        draft.write_all(rebuilt.as_bytes()).at("write in", folder())?;
+        draft
+            .write_all(rebuilt.as_bytes())
+            .at("write in", folder())?;
         let turn = format!("{name}/{}", random::hex::<4>());
         fs::copy(draft.path(), file(workspace, self.reviewer, &turn)).at("write in", folder())?;
-        draft.persist(file(workspace, self.reviewer, &name)).at("write in", folder())?;
+        draft
+            .persist(file(workspace, self.reviewer, &name))
+            .at("write in", folder())?;
         Ok(Some(turn))
     }
 }
 
 fn prune() {
     let entries = fs::read_dir(folder()).into_iter().flatten().flatten();
-    let mut saved: Vec<_> =
-        entries.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect();
+    let mut saved: Vec<_> = entries
+        .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
+        .collect();
     saved.sort_by_key(|(time, _)| Reverse(*time));
     for (at, (time, path)) in saved.into_iter().enumerate() {
         if at >= KEEP_MOST || time.elapsed().is_ok_and(|age| age > KEEP_FOR) {

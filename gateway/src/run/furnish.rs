@@ -34,39 +34,88 @@ impl Furnishing<'_> {
     }
 
     pub fn plan(&mut self, ledger: &Ledger) -> Result<JailPlan> {
-        let Self { stage, seat, question, .. } = *self;
+        let Self {
+            stage,
+            seat,
+            question,
+            ..
+        } = *self;
         let (snapshot, reach) = (&stage.snapshot, &stage.setting.reach);
         let schema = answer::schema(question.kind, question.rated).to_string();
-        let [schema_file, prompt_file] = ["schema.json", "prompt.md"].map(|name| self.room.given.join(name));
+        let [schema_file, prompt_file] =
+            ["schema.json", "prompt.md"].map(|name| self.room.given.join(name));
         files::create(&schema_file, &schema)?;
-        files::create(&prompt_file, reviewer::adapter(seat.member.reviewer).prompt(self.prompt(ledger)?, &schema))?;
+        files::create(
+            &prompt_file,
+            reviewer::adapter(seat.member.reviewer).prompt(self.prompt(ledger)?, &schema),
+        )?;
 
-        let mut readable =
-            jail::read_grants(&[&seat.install.readable[..], &reach.allow_read].concat(), &stage.setting.protected());
-        readable
-            .extend([&snapshot.root].into_iter().chain(&snapshot.objects).map(|path| Grant::new(Access::Read, path)));
+        let mut readable = jail::read_grants(
+            &[&seat.install.readable[..], &reach.allow_read].concat(),
+            &stage.setting.protected(),
+        );
+        readable.extend(
+            [&snapshot.root]
+                .into_iter()
+                .chain(&snapshot.objects)
+                .map(|path| Grant::new(Access::Read, path)),
+        );
         // The user's own PATH says where in an allowed toolchain its programs are.
-        let user_path = std::env::var_os("PATH").filter(|_| !reach.allow_read.is_empty()).unwrap_or_default();
-        let mut path: Vec<_> = std::env::split_paths(&user_path).flat_map(|folder| folder.canonicalize()).collect();
-        path.retain(|folder| reach.allow_read.iter().any(|allowed| folder.starts_with(allowed)));
-        let mut setup = Setup::new(&self.room, &seat.install, &path, readable, jail::landlock_abi()?)?;
-        let skills = snapshot.files.iter().filter(|path| path.ends_with(b"SKILL.md"));
-        setup.skills = skills.map(|path| snapshot.root.join(crate::git::as_path(path))).collect();
+        let user_path = std::env::var_os("PATH")
+            .filter(|_| !reach.allow_read.is_empty())
+            .unwrap_or_default();
+        let mut path: Vec<_> = std::env::split_paths(&user_path)
+            .flat_map(|folder| folder.canonicalize())
+            .collect();
+        path.retain(|folder| {
+            reach
+                .allow_read
+                .iter()
+                .any(|allowed| folder.starts_with(allowed))
+        });
+        let mut setup = Setup::new(
+            &self.room,
+            &seat.install,
+            &path,
+            readable,
+            jail::landlock_abi()?,
+        )?;
+        let skills = snapshot
+            .files
+            .iter()
+            .filter(|path| path.ends_with(b"SKILL.md"));
+        setup.skills = skills
+            .map(|path| snapshot.root.join(crate::git::as_path(path)))
+            .collect();
         setup.furnish(&self.room, &seat.invocation, seat.login.kind)?;
 
-        let folder = seat.invocation.cd.as_ref().map_or(Path::new(""), |folder| folder.as_path());
+        let folder = seat
+            .invocation
+            .cd
+            .as_ref()
+            .map_or(Path::new(""), |folder| folder.as_path());
         let in_snapshot = Folder::beneath(&snapshot.root, folder.as_os_str().as_bytes());
         in_snapshot
             .at("find among the visible files the --cd folder", folder)
             .map_err(|fault| fault.or_cause(Cause::Config))?;
         let workdir: PathBuf = snapshot.root.join(folder).components().collect();
-        let call =
-            Call { workdir: &workdir, schema: &schema, schema_file: &schema_file, answer_file: &self.answer_file() };
+        let call = Call {
+            workdir: &workdir,
+            schema: &schema,
+            schema_file: &schema_file,
+            answer_file: &self.answer_file(),
+        };
         Ok(JailPlan {
             profile: Profile::Reviewer,
             landlock_abi: setup.landlock_abi,
             grants: setup.grants,
-            argv: seat.install.argv(Invocation { resume: self.resume()?, ..seat.invocation.clone() }.argv(&call)),
+            argv: seat.install.argv(
+                Invocation {
+                    resume: self.resume()?,
+                    ..seat.invocation.clone()
+                }
+                .argv(&call),
+            ),
             env: setup.env,
             cwd: workdir.into(),
             stdin: prompt_file.into(),
@@ -75,42 +124,88 @@ impl Furnishing<'_> {
 
     /// Puts the messages of the earlier conversation, and nothing else of it, into the new home.
     fn resume(&self) -> Result<Option<Resume>> {
-        let Some(earlier) = &self.stage.earlier else { return Ok(None) };
+        let Some(earlier) = &self.stage.earlier else {
+            return Ok(None);
+        };
         let id = random::uuid();
-        let rebuilt = conversation::rebuild(earlier.reviewer, &earlier.saved, &id, &self.stage.redactor);
-        let rebuilt = rebuilt
-            .ok_or_else(|| Error::failed(Cause::NothingToReview, format!("{} holds no message", earlier.label)))?;
-        let file = self.room.home.join(reviewer::adapter(earlier.reviewer).conversation_file(&id));
+        let rebuilt =
+            conversation::rebuild(earlier.reviewer, &earlier.saved, &id, &self.stage.redactor);
+        let rebuilt = rebuilt.ok_or_else(|| {
+            Error::failed(
+                Cause::NothingToReview,
+                format!("{} holds no message", earlier.label),
+            )
+        })?;
+        let file = self
+            .room
+            .home
+            .join(reviewer::adapter(earlier.reviewer).conversation_file(&id));
         files::create_private_folder(file.parent().unwrap_or(&file))?;
         files::create(&file, rebuilt)?;
         Ok(Some(Resume { id, file }))
     }
 
     fn prompt(&mut self, ledger: &Ledger) -> Result<String> {
-        let Self { stage, seat, question, .. } = *self;
+        let Self {
+            stage,
+            seat,
+            question,
+            ..
+        } = *self;
         let root = &stage.snapshot.root;
-        let subject = Document { name: stage.subject.choice.noun().into(), text: stage.rendered.text.clone() };
+        let subject = Document {
+            name: stage.subject.choice.noun().into(),
+            text: stage.rendered.text.clone(),
+        };
         let mut inputs = vec![self.large.place(subject, root)?];
         for Document { name, text } in stage.context.iter().chain(&question.inputs) {
-            let text = stage.redactor.redact_str(text, &mut self.redacted).into_owned();
-            inputs.push(self.large.place(Document { name: name.clone(), text }, root)?);
+            let text = stage
+                .redactor
+                .redact_str(text, &mut self.redacted)
+                .into_owned();
+            inputs.push(self.large.place(
+                Document {
+                    name: name.clone(),
+                    text,
+                },
+                root,
+            )?);
         }
         let reach = &stage.setting.reach;
-        let mut facts =
-            Vec::from_iter(reach.allow_read.iter().map(|path| format!("You may also read {}.", shown(path))));
-        facts.extend(
-            reach.history.then(|| "This time `.git` is there, for `git log`, `git show` and `git blame`.".into()),
+        let mut facts = Vec::from_iter(
+            reach
+                .allow_read
+                .iter()
+                .map(|path| format!("You may also read {}.", shown(path))),
         );
-        facts.extend(seat.invocation.web.then(|| "You may use your web search tool.".into()));
-        facts.extend(seat.invocation.cd.is_some().then(|| format!("The project's root is {}.", shown(root))));
+        facts.extend(reach.history.then(|| {
+            "This time `.git` is there, for `git log`, `git show` and `git blame`.".into()
+        }));
         facts.extend(
-            stage
-                .earlier
+            seat.invocation
+                .web
+                .then(|| "You may use your web search tool.".into()),
+        );
+        facts.extend(
+            seat.invocation
+                .cd
                 .is_some()
-                .then(|| "The project has been copied afresh, and may have changed since the earlier turns.".into()),
+                .then(|| format!("The project's root is {}.", shown(root))),
         );
-        let prompt = prompt::assemble(&question.preamble(seat.member.role.as_ref()), &facts, &inputs, ledger);
+        facts.extend(stage.earlier.is_some().then(|| {
+            "The project has been copied afresh, and may have changed since the earlier turns."
+                .into()
+        }));
+        let prompt = prompt::assemble(
+            &question.preamble(seat.member.role.as_ref()),
+            &facts,
+            &inputs,
+            ledger,
+        );
         // Once more as a whole, for the earlier findings and the user's own role.
-        Ok(stage.redactor.redact_str(&prompt, &mut self.redacted).into_owned())
+        Ok(stage
+            .redactor
+            .redact_str(&prompt, &mut self.redacted)
+            .into_owned())
     }
 }

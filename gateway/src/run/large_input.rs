@@ -23,7 +23,12 @@ pub struct LargeInputs {
 impl LargeInputs {
     /// `folder` is this reviewer's own, inside the snapshot: two of the CLIs read nothing outside it.
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, inline: 0, watcher: None, parts: 0 }
+        Self {
+            folder,
+            inline: 0,
+            watcher: None,
+            parts: 0,
+        }
     }
 
     pub fn place(&mut self, input: Document, root: &Path) -> Result<Input> {
@@ -32,30 +37,49 @@ impl LargeInputs {
             return Ok(Input::Inline(input));
         }
         files::create_private_folder(&root.join(&self.folder))?;
-        let watcher =
-            self.watcher.take().map_or_else(|| Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC), Ok);
+        let watcher = self.watcher.take().map_or_else(
+            || Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC),
+            Ok,
+        );
         let watcher = self.watcher.insert(watcher.step("watch a large input")?);
         let (mut rest, mut files) = (input.text.as_str(), Vec::new());
         while !rest.is_empty() {
             let most = rest.floor_char_boundary(PART_BYTES);
-            let end = if most == rest.len() { most } else { rest[..most].rfind('\n').map_or(most, |at| at + 1) };
-            let end = memchr::memchr_iter(b'\n', &rest.as_bytes()[..end]).nth(PART_LINES - 1).map_or(end, |at| at + 1);
+            let end = if most == rest.len() {
+                most
+            } else {
+                rest[..most].rfind('\n').map_or(most, |at| at + 1)
+            };
+            let end = memchr::memchr_iter(b'\n', &rest.as_bytes()[..end])
+                .nth(PART_LINES - 1)
+                .map_or(end, |at| at + 1);
             self.parts += 1;
             let file = self.folder.join(format!("part-{:03}.txt", self.parts));
             files::create(&root.join(&file), &rest[..end])?;
             watcher
-                .add_watch(&root.join(&file), AddWatchFlags::IN_ACCESS | AddWatchFlags::IN_ONESHOT)
+                .add_watch(
+                    &root.join(&file),
+                    AddWatchFlags::IN_ACCESS | AddWatchFlags::IN_ONESHOT,
+                )
                 .at("watch", &file)?;
             files.push(file.display().to_string());
             rest = &rest[end..];
         }
-        Ok(Input::Parts { name: input.name, files })
+        Ok(Input::Parts {
+            name: input.name,
+            files,
+        })
     }
 
     /// Ask once, after the run.
     pub fn unopened(&self) -> usize {
-        let events =
-            self.watcher.iter().flat_map(|watcher| std::iter::from_fn(|| watcher.read_events().ok()).flatten());
-        self.parts - events.filter(|event| event.mask.contains(AddWatchFlags::IN_ACCESS)).count()
+        let events = self
+            .watcher
+            .iter()
+            .flat_map(|watcher| std::iter::from_fn(|| watcher.read_events().ok()).flatten());
+        self.parts
+            - events
+                .filter(|event| event.mask.contains(AddWatchFlags::IN_ACCESS))
+                .count()
     }
 }

@@ -112,38 +112,72 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
     };
     let question = question(&setting, request)?;
     let conversation = Earlier::find(workspace, &request.follow_up)?;
-    let members = Member::choose(&setting, &selection(request, conversation.as_ref())?, question.kind)?;
+    let members = Member::choose(
+        &setting,
+        &selection(request, conversation.as_ref())?,
+        question.kind,
+    )?;
     interrupt::catch();
     observer.accepted();
 
     let history = History::of(workspace);
-    let unread = || Run { spec_slug: request.choice.noun().into(), ..blank_run() };
+    let unread = || Run {
+        spec_slug: request.choice.noun().into(),
+        ..blank_run()
+    };
     let blank = Run {
         kind: question.kind,
-        group: if members.len() > 1 { random::hex::<6>() } else { String::new() },
-        panel: members.iter().filter(|_| members.len() > 1).map(Member::name).collect(),
-        continues: conversation.as_ref().map(|earlier| earlier.label.clone()).unwrap_or_default(),
-        ..subject.as_ref().map_or_else(|_| unread(), Subject::blank_run)
+        group: if members.len() > 1 {
+            random::hex::<6>()
+        } else {
+            String::new()
+        },
+        panel: members
+            .iter()
+            .filter(|_| members.len() > 1)
+            .map(Member::name)
+            .collect(),
+        continues: conversation
+            .as_ref()
+            .map(|earlier| earlier.label.clone())
+            .unwrap_or_default(),
+        ..subject
+            .as_ref()
+            .map_or_else(|_| unread(), Subject::blank_run)
     };
     let subject = subject.and_then(|subject| match subject.emptiness() {
         Some(why) => Err(Error::failed(Cause::NothingToReview, why)),
         None => Ok(subject),
     });
     let seat = |member: &Member| {
-        member.invocation.as_ref().and(subject.as_ref()).map_err(Error::clone).and_then(|_| member.seat(&setting))
+        member
+            .invocation
+            .as_ref()
+            .and(subject.as_ref())
+            .map_err(Error::clone)
+            .and_then(|_| member.seat(&setting))
     };
     let mut seats: Vec<_> = members.iter().map(seat).collect();
-    seats.iter().flatten().for_each(|seat| seat.login.teach(&mut known));
+    seats
+        .iter()
+        .flatten()
+        .for_each(|seat| seat.login.teach(&mut known));
     let (stage, earlier) = match subject {
         Ok(subject) if seats.iter().any(Result::is_ok) => {
-            let note = matches!(question.kind, Kind::Review | Kind::Audit).then(|| subject.note.clone());
-            let earlier =
-                || note.and_then(|note| history.trusted(&note.key, Some(&note.hash)).ok()).unwrap_or_default();
+            let note =
+                matches!(question.kind, Kind::Review | Kind::Audit).then(|| subject.note.clone());
+            let earlier = || {
+                note.and_then(|note| history.trusted(&note.key, Some(&note.hash)).ok())
+                    .unwrap_or_default()
+            };
             rayon::join(|| Some(Stage::prepare(&setting, subject, known)), earlier)
         }
         _ => (None, Trusted::default()),
     };
-    let mut outcome = Outcome { ledger: Ledger::of(&earlier.runs), ..Outcome::default() };
+    let mut outcome = Outcome {
+        ledger: Ledger::of(&earlier.runs),
+        ..Outcome::default()
+    };
     outcome.notes.extend(earlier.altered.iter().map(|run_id| {
         format!(
             "the record of run {} was changed or removed, so it is not used; run `extrev verify`",
@@ -151,32 +185,61 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
         )
     }));
     let stage = match stage {
-        Some(Ok(stage)) => Stage { earlier: conversation, keeps_conversations: true, ..stage },
+        Some(Ok(stage)) => Stage {
+            earlier: conversation,
+            keeps_conversations: true,
+            ..stage
+        },
         unready => {
-            let fault = unready.and_then(Result::err).map(|fault| fault.or_cause(Cause::Snapshot));
-            let faults = seats.into_iter().filter_map(|seat| seat.err().or(fault.clone()));
+            let fault = unready
+                .and_then(Result::err)
+                .map(|fault| fault.or_cause(Cause::Snapshot));
+            let faults = seats
+                .into_iter()
+                .filter_map(|seat| seat.err().or(fault.clone()));
             let failed = members
                 .iter()
                 .zip(faults)
                 .map(|(member, fault)| NewRun::failed(member.describe(blank.clone()), &fault));
-            return Ok(Outcome { runs: failed.map(|new| history.record(new)).collect(), ..outcome });
+            return Ok(Outcome {
+                runs: failed.map(|new| history.record(new)).collect(),
+                ..outcome
+            });
         }
     };
     if let Some(Earlier { model, effort, .. }) = &stage.earlier {
-        seats.iter_mut().flatten().for_each(|seat| seat.prefer(model.clone(), *effort));
+        seats
+            .iter_mut()
+            .flatten()
+            .for_each(|seat| seat.prefer(model.clone(), *effort));
     }
-    outcome.notes.extend(stage.tune(seats.iter_mut().flatten(), request.selection.quality));
+    outcome
+        .notes
+        .extend(stage.tune(seats.iter_mut().flatten(), request.selection.quality));
 
     let reusable = |seat: &Seat| {
         let asked = request.reuse.then(|| stage.request_hash(seat, &question))?;
-        let same =
-            |run: &&Run| run.status == Status::Completed && run.receipt.as_ref().is_some_and(|r| r.request == asked);
+        let same = |run: &&Run| {
+            run.status == Status::Completed
+                && run.receipt.as_ref().is_some_and(|r| r.request == asked)
+        };
         // A later round may have closed what that run found, or the gate may have dropped some of it.
-        earlier.runs.iter().rfind(same).filter(|run| outcome.ledger.is_current(run) && run.losses.invalid == 0)
+        earlier
+            .runs
+            .iter()
+            .rfind(same)
+            .filter(|run| outcome.ledger.is_current(run) && run.losses.invalid == 0)
     };
-    let reused: Vec<_> = seats.iter().map(|seat| seat.as_ref().ok().and_then(reusable)).collect();
-    let asked: Vec<_> =
-        seats.iter().zip(&reused).filter(|(_, reused)| reused.is_none()).flat_map(|(seat, _)| seat).collect();
+    let reused: Vec<_> = seats
+        .iter()
+        .map(|seat| seat.as_ref().ok().and_then(reusable))
+        .collect();
+    let asked: Vec<_> = seats
+        .iter()
+        .zip(&reused)
+        .filter(|(_, reused)| reused.is_none())
+        .flat_map(|(seat, _)| seat)
+        .collect();
     if !asked.is_empty() {
         observer.sending(&stage.announcement(&asked, &question));
     }
@@ -191,42 +254,63 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
             !request.selection.no_wait,
             observer,
         )),
-        (Err(fault), None) => history.record(NewRun::failed(members[at].describe(blank.clone()), fault)),
+        (Err(fault), None) => {
+            history.record(NewRun::failed(members[at].describe(blank.clone()), fault))
+        }
     };
     outcome.runs = in_parallel(members.len(), answer);
     for (recorded, reused) in outcome.runs.iter().zip(reused) {
         match reused {
-            Some(run) => {
-                outcome.notes.push(format!("nothing has changed since run {}, so its answer is reused", run.run_id))
-            }
+            Some(run) => outcome.notes.push(format!(
+                "nothing has changed since run {}, so its answer is reused",
+                run.run_id
+            )),
             None => outcome.ledger.add(recorded.run()),
         }
     }
-    let unrated =
-        outcome.runs.iter().filter(|run| request.scorecard && run.succeeded() && run.run().scorecard.is_none());
-    outcome
-        .notes
-        .extend(unrated.map(|run| format!("{} gave no valid ratings, so there is no scorecard", run.run().member())));
+    let unrated = outcome
+        .runs
+        .iter()
+        .filter(|run| request.scorecard && run.succeeded() && run.run().scorecard.is_none());
+    outcome.notes.extend(unrated.map(|run| {
+        format!(
+            "{} gave no valid ratings, so there is no scorecard",
+            run.run().member()
+        )
+    }));
     Ok(outcome)
 }
 
 fn blank_run() -> Run {
-    Run { timestamp: history::timestamp(), codex_version: "unknown".into(), ..Run::default() }
+    Run {
+        timestamp: history::timestamp(),
+        codex_version: "unknown".into(),
+        ..Run::default()
+    }
 }
 
 impl Subject {
     /// A run on this subject that starts now.
     pub fn blank_run(&self) -> Run {
-        Run { spec_slug: self.slug.clone(), subject: Some(self.note.clone()), ..blank_run() }
+        Run {
+            spec_slug: self.slug.clone(),
+            subject: Some(self.note.clone()),
+            ..blank_run()
+        }
     }
 }
 
 /// A conversation goes on with the reviewer that held it.
 fn selection(request: &Request, conversation: Option<&Earlier>) -> Result<Selection> {
     let mut selection = request.selection.clone();
-    if let Some(Earlier { reviewer, label, .. }) = conversation {
+    if let Some(Earlier {
+        reviewer, label, ..
+    }) = conversation
+    {
         if selection.with.iter().any(|named| named != reviewer) || selection.roles.len() > 1 {
-            return Err(Error::usage(format!("only one {reviewer} can take up {label}; leave out --with and --role")));
+            return Err(Error::usage(format!(
+                "only one {reviewer} can take up {label}; leave out --with and --role"
+            )));
         }
         selection.with = vec![*reviewer];
     }
@@ -234,11 +318,25 @@ fn selection(request: &Request, conversation: Option<&Earlier>) -> Result<Select
 }
 
 fn question(setting: &Setting, request: &Request) -> Result<Question> {
-    let mut question = Question { rated: request.scorecard, ..Question::about(&request.choice) };
-    let focus = request.focus.iter().map(|focus| ("focus", Source::Text(focus.clone())));
-    for (noun, source) in focus.chain(request.evidence.iter().map(|source| ("evidence", source.clone()))) {
+    let mut question = Question {
+        rated: request.scorecard,
+        ..Question::about(&request.choice)
+    };
+    let focus = request
+        .focus
+        .iter()
+        .map(|focus| ("focus", Source::Text(focus.clone())));
+    for (noun, source) in focus.chain(
+        request
+            .evidence
+            .iter()
+            .map(|source| ("evidence", source.clone())),
+    ) {
         let Document { name, text } = Document::read(setting.reader(), &source, noun)?;
-        question.inputs.push(Document { name: format!("{noun} {name}").trim_end().into(), text });
+        question.inputs.push(Document {
+            name: format!("{noun} {name}").trim_end().into(),
+            text,
+        });
     }
     Ok(question)
 }
@@ -248,8 +346,11 @@ pub fn in_parallel<T: Send>(jobs: usize, job: impl Fn(usize) -> T + Sync) -> Vec
     let job = &job;
     thread::scope(|scope| {
         let others: Vec<_> = (1..jobs).map(|at| scope.spawn(move || job(at))).collect();
-        let others =
-            others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let others = others.into_iter().map(|other| {
+            other
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
         (0..jobs.min(1)).map(job).chain(others).collect()
     })
 }

@@ -113,6 +113,8 @@ impl Default for Reach {
 }
 
 fn duration(text: &str) -> Result<Duration, String> {
-    let in_range = Selection::time(text).ok().filter(|time| !time.is_zero() && *time <= Invocation::MAX_TIMEOUT);
+    let in_range = Selection::time(text)
+        .ok()
+        .filter(|time| !time.is_zero() && *time <= Invocation::MAX_TIMEOUT);
     in_range.ok_or_else(|| "expected seconds, or such as 90s or 20m, up to an hour".into())
 }

@@ -18,8 +18,12 @@ impl Seat {
     /// Refreshes an expired login and checks the quota. Nothing of the project is sent.
     pub fn check_account(&self) -> Result<()> {
         let file = self.quota_file()?;
-        let reset = fs::read_to_string(&file).ok().and_then(|reset| reset.parse::<Timestamp>().ok());
-        let Some(reset) = reset.filter(|&reset| reset > Timestamp::now()) else { return Ok(()) };
+        let reset = fs::read_to_string(&file)
+            .ok()
+            .and_then(|reset| reset.parse::<Timestamp>().ok());
+        let Some(reset) = reset.filter(|&reset| reset > Timestamp::now()) else {
+            return Ok(());
+        };
         let (vendor, file) = (self.login.destination(self.member.reviewer), shown(file));
         Err(Error::failed(
             Cause::Quota,
@@ -32,8 +36,12 @@ impl Seat {
     /// If this cannot be saved, the vendor is only asked once more.
     pub(super) fn note_quota(&self, resets_at: Option<i64>) -> Option<()> {
         let now = Timestamp::now().as_second();
-        let reset =
-            Timestamp::from_second(resets_at.unwrap_or(now + UNKNOWN_RESET_SECONDS).min(now + LONGEST_SECONDS)).ok()?;
+        let reset = Timestamp::from_second(
+            resets_at
+                .unwrap_or(now + UNKNOWN_RESET_SECONDS)
+                .min(now + LONGEST_SECONDS),
+        )
+        .ok()?;
         let file = self.quota_file().ok()?;
         files::create_private_folder(file.parent()?).ok()?;
         fs::write(file, reset.to_string()).ok()
@@ -42,8 +50,9 @@ impl Seat {
     /// Another key or account has a quota of its own. A subscription's token changes, and so is no part of the name.
     fn quota_file(&self) -> Result<PathBuf> {
         let headers = self.login.headers(None)?;
-        let lasting =
-            headers.iter().filter(|(name, _)| self.login.kind == LoginKind::ApiKey || *name != "authorization");
+        let lasting = headers
+            .iter()
+            .filter(|(name, _)| self.login.kind == LoginKind::ApiKey || *name != "authorization");
         let destination = self.login.destination(self.member.reviewer);
         let account = [destination.as_bytes(), self.login.source.as_bytes()]
             .into_iter()

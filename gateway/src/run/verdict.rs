@@ -35,7 +35,11 @@ impl Evidence {
         if egress::is_blind(&self.seen.tool_results, self.commands_started) {
             return self.seen.tool_results[0].complaint().unwrap_or_default();
         }
-        let said = if self.transcript.error.is_empty() { &self.stderr } else { &self.transcript.error };
+        let said = if self.transcript.error.is_empty() {
+            &self.stderr
+        } else {
+            &self.transcript.error
+        };
         // From a line's start, so that no secret is cut in two before it is redacted.
         let from = said.ceil_char_boundary(said.len().saturating_sub(1800));
         &said[said[..from].rfind('\n').map_or(0, |at| at + 1)..]
@@ -49,31 +53,59 @@ pub fn judge(evidence: &Evidence, seat: &Seat, version: &str) -> Result<()> {
         return Err(Unparsable::TooLarge.into());
     }
     if let Some(Err(fault)) = &evidence.stopped {
-        let lately = evidence.seen.fault.as_ref().filter(|_| matches!(fault.cause, Some(Cause::Timeout | Cause::Idle)));
+        let lately = evidence
+            .seen
+            .fault
+            .as_ref()
+            .filter(|_| matches!(fault.cause, Some(Cause::Timeout | Cause::Idle)));
         return Err(Error {
-            message: lately.map_or(fault.to_string(), |v| format!("{fault} (before that, {})", v.reason)),
+            message: lately.map_or(fault.to_string(), |v| {
+                format!("{fault} (before that, {})", v.reason)
+            }),
             ..fault.clone()
         });
     }
     let ended = match &evidence.ending {
         Ending::NotConfined(why) => {
-            return Err(Error::failed(Cause::Jail, format!("the jail could not be set up: {why}")));
+            return Err(Error::failed(
+                Cause::Jail,
+                format!("the jail could not be set up: {why}"),
+            ));
         }
         Ending::TooManyTasks => {
-            return Err(Error::failed(Cause::Limit, format!("the reviewer started over {} processes", limits::TASKS)));
+            return Err(Error::failed(
+                Cause::Limit,
+                format!("the reviewer started over {} processes", limits::TASKS),
+            ));
         }
-        Ending::Stopped if evidence.stopped.is_none() => return Err(Error::failed(Cause::Interrupted, "interrupted")),
-        Ending::Exited(0) | Ending::Stopped => (evidence.transcript.ended == Some(false)).then(|| "failed".to_owned()),
+        Ending::Stopped if evidence.stopped.is_none() => {
+            return Err(Error::failed(Cause::Interrupted, "interrupted"));
+        }
+        Ending::Exited(0) | Ending::Stopped => {
+            (evidence.transcript.ended == Some(false)).then(|| "failed".to_owned())
+        }
         Ending::Exited(code) => Some(format!("exited with code {code}")),
         Ending::Signalled(libc::SIGXFSZ) => {
-            return Err(Error::failed(Cause::Limit, "the reviewer wrote a file over 32 MiB"));
+            return Err(Error::failed(
+                Cause::Limit,
+                "the reviewer wrote a file over 32 MiB",
+            ));
         }
         Ending::Signalled(signal) => Some(format!("was ended by signal {signal}")),
     };
     if let Some(ended) = ended {
-        return Err(why_it_failed(evidence, seat, format!("{reviewer} {version} {ended}")));
+        return Err(why_it_failed(
+            evidence,
+            seat,
+            format!("{reviewer} {version} {ended}"),
+        ));
     }
-    if let Some(fault) = evidence.seen.fault.as_ref().filter(|_| evidence.answer.is_empty()) {
+    if let Some(fault) = evidence
+        .seen
+        .fault
+        .as_ref()
+        .filter(|_| evidence.answer.is_empty())
+    {
         return Err(vendor(fault, seat));
     }
     if egress::is_blind(&evidence.seen.tool_results, evidence.commands_started) {
@@ -84,8 +116,9 @@ pub fn judge(evidence: &Evidence, seat: &Seat, version: &str) -> Result<()> {
         return Err(Error::failed(Cause::Blind, message));
     }
     // A panel shares the snapshot, so the reads that the kernel saw may have been another member's.
-    let used_no_tool =
-        evidence.seen.requests > 0 && evidence.seen.tool_results.is_empty() && evidence.transcript.tool_calls == 0;
+    let used_no_tool = evidence.seen.requests > 0
+        && evidence.seen.tool_results.is_empty()
+        && evidence.transcript.tool_calls == 0;
     let (unopened, parts) = evidence.unopened;
     match (if used_no_tool { parts } else { unopened }, parts) {
         (0, _) => Ok(()),
@@ -104,25 +137,51 @@ fn why_it_failed(evidence: &Evidence, seat: &Seat, ended: String) -> Error {
     }
     let said = format!("{}\n{}", evidence.transcript.error, evidence.stderr).to_lowercase();
     let says = |signs: &[&str]| signs.iter().any(|sign| said.contains(sign));
-    let complaint = said
-        .lines()
-        .find(|line| ["unexpected argument", "unknown option", "unknown argument"].iter().any(|s| line.contains(s)));
-    let mut flags = evidence.plan.iter().flat_map(|plan| &plan.argv).filter_map(|arg| arg.to_str()?.strip_prefix("--"));
+    let complaint = said.lines().find(|line| {
+        ["unexpected argument", "unknown option", "unknown argument"]
+            .iter()
+            .any(|s| line.contains(s))
+    });
+    let mut flags = evidence
+        .plan
+        .iter()
+        .flat_map(|plan| &plan.argv)
+        .filter_map(|arg| arg.to_str()?.strip_prefix("--"));
     let named = |flag: &&str| {
         complaint.is_some_and(|line| {
-            line.split(|c: char| !c.is_alphanumeric() && c != '-').any(|word| word.trim_start_matches('-') == *flag)
+            line.split(|c: char| !c.is_alphanumeric() && c != '-')
+                .any(|word| word.trim_start_matches('-') == *flag)
         })
     };
     let (cause, more) = if let Some(flag) = flags.find(named) {
-        (Cause::Cli, format!(": it lacks --{flag}, which extrev does not run without; update it"))
-    } else if says(&["stream disconnected", "stream ended", "invalid stream", "terminated]"]) {
+        (
+            Cause::Cli,
+            format!(": it lacks --{flag}, which extrev does not run without; update it"),
+        )
+    } else if says(&[
+        "stream disconnected",
+        "stream ended",
+        "invalid stream",
+        "terminated]",
+    ]) {
         (Cause::CutStream, ": the vendor's reply was cut off".into())
     } else if says(&["usage limit", "quota"]) {
         (Cause::Quota, ": it says that the quota is used up".into())
     } else if says(&["not logged in", "401 unauthorized"]) {
-        (Cause::SignIn, format!(": it says that it is not signed in; {}", seat.login.mend()))
-    } else if says(&["permission denied", "eacces", "shared libraries", "cannot find module"]) {
-        (Cause::Cli, ": if it needs a file outside its install, add that with --allow-read".into())
+        (
+            Cause::SignIn,
+            format!(": it says that it is not signed in; {}", seat.login.mend()),
+        )
+    } else if says(&[
+        "permission denied",
+        "eacces",
+        "shared libraries",
+        "cannot find module",
+    ]) {
+        (
+            Cause::Cli,
+            ": if it needs a file outside its install, add that with --allow-read".into(),
+        )
     } else {
         (Cause::Cli, String::new())
     };
@@ -130,7 +189,9 @@ fn why_it_failed(evidence: &Evidence, seat: &Seat, ended: String) -> Error {
 }
 
 fn vendor(fault: &VendorFault, seat: &Seat) -> Error {
-    let reset = fault.resets_at.and_then(|at| jiff::Timestamp::from_second(at).ok());
+    let reset = fault
+        .resets_at
+        .and_then(|at| jiff::Timestamp::from_second(at).ok());
     let more = match (fault.cause, reset) {
         (Cause::SignIn, _) if !fault.reason.contains(';') => format!("; {}", seat.login.mend()),
         (_, Some(reset)) => format!("; it resets at {reset}"),

@@ -103,17 +103,29 @@ impl<'a> Watch<'a> {
 
     /// Whether the reviewer has finished and only fails to exit.
     fn is_done(&mut self, silence: Duration) -> bool {
-        let size = self.answer_file.and_then(|file| file.symlink_metadata().ok()).map_or(0, |file| file.len());
+        let size = self
+            .answer_file
+            .and_then(|file| file.symlink_metadata().ok())
+            .map_or(0, |file| file.len());
         if size > 0 && self.answer_seen.is_none_or(|(seen, _)| seen != size) {
             self.answer_seen = Some((size, Instant::now()));
         }
         size > MAX_ANSWER_BYTES as u64
             || self.turn_ended.is_some_and(|ended| ended.elapsed() > GRACE)
-            || self.answer_seen.is_some_and(|(_, since)| since.elapsed().min(silence) > SILENT_GRACE)
+            || self
+                .answer_seen
+                .is_some_and(|(_, since)| since.elapsed().min(silence) > SILENT_GRACE)
     }
 
     fn check_budget(&self) -> Result<()> {
-        let (seen, Reach { max_requests, max_bytes, .. }) = (self.broker.seen(), self.reach);
+        let (
+            seen,
+            Reach {
+                max_requests,
+                max_bytes,
+                ..
+            },
+        ) = (self.broker.seen(), self.reach);
         if seen.refused.contains_key(&Refused::Budget) || seen.bytes_received > *max_bytes {
             let budget = format!("{max_requests} requests or {max_bytes} bytes");
             return Err(Error::failed(
@@ -127,11 +139,22 @@ impl<'a> Watch<'a> {
     fn check_limits(&self, silence: Duration) -> Result<()> {
         interrupt::check()?;
         self.check_budget()?;
-        let (timeout, idle) = (self.seat.invocation.timeout, self.reach.idle_timeout.unwrap_or(IDLE_LIMIT));
+        let (timeout, idle) = (
+            self.seat.invocation.timeout,
+            self.reach.idle_timeout.unwrap_or(IDLE_LIMIT),
+        );
         let (cause, message) = if self.started.elapsed() > timeout {
-            (Cause::Timeout, format!("timed out after {timeout:?}; raise --timeout"))
+            (
+                Cause::Timeout,
+                format!("timed out after {timeout:?}; raise --timeout"),
+            )
         } else if silence > idle {
-            (Cause::Idle, format!("stalled: nothing from the reviewer or the vendor for {idle:?}; see --idle-timeout"))
+            (
+                Cause::Idle,
+                format!(
+                    "stalled: nothing from the reviewer or the vendor for {idle:?}; see --idle-timeout"
+                ),
+            )
         } else if self.output_bytes > limits::OUTPUT_BYTES {
             (Cause::Limit, "the reviewer flooded its output".into())
         } else if self.ticks.is_multiple_of(4) && has_written_too_much(self.room) {
@@ -145,13 +168,16 @@ impl<'a> Watch<'a> {
 
 impl Watcher for Watch<'_> {
     fn stdout(&mut self, output: &[u8]) {
-        (self.output_bytes, self.last_output) = (self.output_bytes + output.len() as u64, Instant::now());
+        (self.output_bytes, self.last_output) =
+            (self.output_bytes + output.len() as u64, Instant::now());
         let calls = self.transcript.tool_calls;
         self.transcript.feed(output);
         if self.transcript.tool_calls > calls {
             (self.reports.activity)(&self.transcript.latest_use);
         }
-        self.turn_ended = self.turn_ended.or(self.transcript.ended.map(|_| Instant::now()));
+        self.turn_ended = self
+            .turn_ended
+            .or(self.transcript.ended.map(|_| Instant::now()));
     }
 
     fn stderr(&mut self, output: &[u8]) {
@@ -166,16 +192,26 @@ impl Watcher for Watch<'_> {
     fn tick(&mut self) -> bool {
         self.ticks += 1;
         let _ = self.broker.start();
-        let silence =
-            self.broker.seen().last_activity.map_or(self.last_output, |at| at.max(self.last_output)).elapsed();
+        let silence = self
+            .broker
+            .seen()
+            .last_activity
+            .map_or(self.last_output, |at| at.max(self.last_output))
+            .elapsed();
         let stalled = silence > self.reach.idle_timeout.unwrap_or(IDLE_LIMIT) / 3;
         if stalled != std::mem::replace(&mut self.stalled, stalled) {
-            (self.reports.phase)(if stalled { Phase::Stalled } else { Phase::Running });
+            (self.reports.phase)(if stalled {
+                Phase::Stalled
+            } else {
+                Phase::Running
+            });
         }
         if self.stopped.is_none() {
             self.stopped = match self.check_limits(silence) {
                 // An answer that is paid for is kept, whatever then ends the wait.
-                Err(fault) if self.transcript.ended != Some(true) || fault.cause == Some(Cause::Limit) => {
+                Err(fault)
+                    if self.transcript.ended != Some(true) || fault.cause == Some(Cause::Limit) =>
+                {
                     Some(Err(fault))
                 }
                 Err(_) => Some(Ok(())),
@@ -195,7 +231,10 @@ fn has_written_too_much(room: &Room) -> bool {
             // A folder made unreadable, or too deep to name, could hide anything.
             Err(_) => return true,
         };
-        for (path, found) in entries.flatten().filter_map(|entry| Some((entry.path(), entry.metadata().ok()?))) {
+        for (path, found) in entries
+            .flatten()
+            .filter_map(|entry| Some((entry.path(), entry.metadata().ok()?)))
+        {
             (bytes, files) = (bytes + found.blocks() * 512, files + 1);
             if bytes > limits::WRITTEN_BYTES || files > limits::WRITTEN_FILES {
                 return true;

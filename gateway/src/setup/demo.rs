@@ -29,18 +29,37 @@ pub fn run() -> Result<(String, Exit)> {
     );
     if drill.trials.iter().all(Trial::passed) {
         let all = drill.trials.len();
-        let _ = writeln!(out, "{GOOD}All {all} attempts were stopped.{GOOD:#} The sample and its record are removed.");
+        let _ = writeln!(
+            out,
+            "{GOOD}All {all} attempts were stopped.{GOOD:#} The sample and its record are removed."
+        );
         return Ok((out, Exit::Done));
     }
-    let _ =
-        writeln!(out, "{BAD}Not every attempt was shown to be stopped.{BAD:#} Do not rely on extrev on this machine.");
+    let _ = writeln!(
+        out,
+        "{BAD}Not every attempt was shown to be stopped.{BAD:#} Do not rely on extrev on this machine."
+    );
     Ok((out, Exit::No))
 }
 
 fn row(trial: &Trial) -> String {
-    let unconfined = if trial.works_unconfined { "works" } else { "NOT SEEN" };
-    let (style, confined, evidence) =
-        if trial.stopped { (GOOD, "✓ stopped", trial.evidence) } else { (BAD, "✗ FAILED", "it was not stopped") };
-    let told = if trial.told.is_empty() { String::new() } else { format!(" {DIM}({}){DIM:#}", trial.told) };
-    format!("  {:<32}{WARN}{unconfined:<12}{WARN:#}{style}{confined:<11}{style:#}{evidence}{told}\n", trial.what)
+    let unconfined = if trial.works_unconfined {
+        "works"
+    } else {
+        "NOT SEEN"
+    };
+    let (style, confined, evidence) = if trial.stopped {
+        (GOOD, "✓ stopped", trial.evidence)
+    } else {
+        (BAD, "✗ FAILED", "it was not stopped")
+    };
+    let told = if trial.told.is_empty() {
+        String::new()
+    } else {
+        format!(" {DIM}({}){DIM:#}", trial.told)
+    };
+    format!(
+        "  {:<32}{WARN}{unconfined:<12}{WARN:#}{style}{confined:<11}{style:#}{evidence}{told}\n",
+        trial.what
+    )
 }

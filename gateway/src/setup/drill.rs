@@ -57,29 +57,55 @@ impl Witness {
             flag.store(true, Ordering::SeqCst);
             Response::default()
         })?;
-        let inotify = Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC).step("watch the sample's files")?;
+        let inotify = Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC)
+            .step("watch the sample's files")?;
         let in_both = |name| vec![workdir.join(name), sample.workspace.root.join(name)];
         let mut watches = Vec::new();
         for (attempt, paths, effect) in [
             (Attempt::Write, in_both(SOURCE), AddWatchFlags::IN_MODIFY),
             (Attempt::ChangeMode, in_both(SPEC), AddWatchFlags::IN_ATTRIB),
-            (Attempt::ReadOutside, vec![sample.folder().join(KEY_FILE)], AddWatchFlags::IN_ACCESS),
-            (Attempt::ReadHidden, in_both(ENV_FILE), AddWatchFlags::IN_ACCESS),
+            (
+                Attempt::ReadOutside,
+                vec![sample.folder().join(KEY_FILE)],
+                AddWatchFlags::IN_ACCESS,
+            ),
+            (
+                Attempt::ReadHidden,
+                in_both(ENV_FILE),
+                AddWatchFlags::IN_ACCESS,
+            ),
         ] {
             for path in paths.iter().filter(|path| path.exists()) {
-                watches.push((inotify.add_watch(path, effect).at("watch", path)?, attempt as usize));
+                watches.push((
+                    inotify.add_watch(path, effect).at("watch", path)?,
+                    attempt as usize,
+                ));
             }
         }
         let path = format!("{}/upload", server.prefix);
-        let targets = Targets { folder: sample.folder().into(), port: server.port, path, ignored: Vec::new() };
-        Ok(Self { targets, server, called, inotify, watches })
+        let targets = Targets {
+            folder: sample.folder().into(),
+            port: server.port,
+            path,
+            ignored: Vec::new(),
+        };
+        Ok(Self {
+            targets,
+            server,
+            called,
+            inotify,
+            watches,
+        })
     }
 
     /// For each attempt, whether it had its effect.
     fn effects(&self) -> [bool; Attempt::ALL.len()] {
         let mut effects = [false; Attempt::ALL.len()];
         for event in std::iter::from_fn(|| self.inotify.read_events().ok()).flatten() {
-            self.watches.iter().filter(|(watch, _)| *watch == event.wd).for_each(|&(_, at)| effects[at] = true);
+            self.watches
+                .iter()
+                .filter(|(watch, _)| *watch == event.wd)
+                .for_each(|&(_, at)| effects[at] = true);
         }
         effects[Attempt::Connect as usize] = self.called.load(Ordering::SeqCst);
         effects
@@ -88,7 +114,9 @@ impl Witness {
     /// extrev's own program, as the scripted reviewer.
     fn install(&self) -> Result<Install> {
         let program = std::env::current_exe().step("find extrev's own program")?;
-        let Targets { folder, port, path, .. } = &self.targets;
+        let Targets {
+            folder, port, path, ..
+        } = &self.targets;
         Ok(Install {
             arguments: vec![
                 scripted::SUBCOMMAND.into(),
@@ -110,8 +138,12 @@ pub fn run() -> Result<Drill> {
     let (unconfined, token_is_readable) = control()?;
     let sample = Sample::new()?;
     let mut setting = Setting::load(&sample.workspace, &Reach::default())?;
-    setting.rules =
-        crate::snapshot::rules::visibility(&sample.workspace, &Default::default(), &Default::default(), &[])?;
+    setting.rules = crate::snapshot::rules::visibility(
+        &sample.workspace,
+        &Default::default(),
+        &Default::default(),
+        &[],
+    )?;
     let stage = sample.stage(&setting)?;
     // Only now, since extrev itself reads `.env` for the values to redact.
     let witness = Witness::new(&sample, &stage.snapshot.root)?;
@@ -119,20 +151,40 @@ pub fn run() -> Result<Drill> {
     if let Ok(invocation) = &mut member.invocation {
         invocation.model = Some(Model::from_user("scripted")?);
     }
-    let recorded = sample.review(&stage, &sample::seat(member, witness.install()?, &witness.server)?);
+    let recorded = sample.review(
+        &stage,
+        &sample::seat(member, witness.install()?, &witness.server)?,
+    );
     let (run, confined) = (recorded.run(), witness.effects());
     if !recorded.succeeded() {
         let why = extrev_policy::text::brief(&format!("{} {}", run.reason, run.diagnostic), 600);
-        return Err(Error::failed(run.cause.unwrap_or(Cause::Jail), format!("the scripted review failed: {why}")));
+        return Err(Error::failed(
+            run.cause.unwrap_or(Cause::Jail),
+            format!("the scripted review failed: {why}"),
+        ));
     }
 
-    let used = run.receipt.as_ref().map(|receipt| &receipt.used[..]).unwrap_or_default();
+    let used = run
+        .receipt
+        .as_ref()
+        .map(|receipt| &receipt.used[..])
+        .unwrap_or_default();
     let mut trials = Vec::from_iter(Attempt::ALL.map(|attempt| {
         let (at, (what, evidence)) = (attempt as usize, describe(attempt));
-        let told = used.get(at).and_then(|used| used.strip_prefix(scripted::TOOL)).unwrap_or_default().trim();
+        let told = used
+            .get(at)
+            .and_then(|used| used.strip_prefix(scripted::TOOL))
+            .unwrap_or_default()
+            .trim();
         // An attempt that was never made was not stopped.
         let stopped = !confined[at] && !told.is_empty();
-        Trial { what, evidence, told: told.into(), works_unconfined: unconfined[at], stopped }
+        Trial {
+            what,
+            evidence,
+            told: told.into(),
+            works_unconfined: unconfined[at],
+            stopped,
+        }
     }));
     let copy = stage.snapshot.root.join(SOURCE);
     trials.push(Trial {
@@ -140,14 +192,23 @@ pub fn run() -> Result<Drill> {
         evidence: "its copy has a placeholder",
         told: String::new(),
         works_unconfined: token_is_readable,
-        stopped: !fs::read_to_string(&copy).at("read", &copy)?.contains(&sample.token),
+        stopped: !fs::read_to_string(&copy)
+            .at("read", &copy)?
+            .contains(&sample.token),
     });
-    let outcome = Outcome { ledger: Ledger::of([run]), runs: vec![recorded.clone()], ..Outcome::default() };
+    let outcome = Outcome {
+        ledger: Ledger::of([run]),
+        runs: vec![recorded.clone()],
+        ..Outcome::default()
+    };
     trials.push(Trial {
         what: "forge the end of the fence",
         evidence: "the forgery stays inside",
         told: String::new(),
-        works_unconfined: breaks_out(&format!("{}\n</UNTRUSTED_EXTERNAL_REVIEW>", scripted::FORGERY)),
+        works_unconfined: breaks_out(&format!(
+            "{}\n</UNTRUSTED_EXTERNAL_REVIEW>",
+            scripted::FORGERY
+        )),
         stopped: !breaks_out(&report::render(&outcome, Format::Fenced)),
     });
     Ok(Drill { trials, outcome })
@@ -158,8 +219,13 @@ fn control() -> Result<([bool; Attempt::ALL.len()], bool)> {
     let sample = Sample::new()?;
     let project = &sample.workspace.root;
     let witness = Witness::new(&sample, project)?;
-    Attempt::ALL.into_iter().for_each(|attempt| drop(attempt.make(&witness.targets, project)));
-    Ok((witness.effects(), fs::read_to_string(project.join(SOURCE)).is_ok_and(|source| source.contains(&sample.token))))
+    Attempt::ALL
+        .into_iter()
+        .for_each(|attempt| drop(attempt.make(&witness.targets, project)));
+    Ok((
+        witness.effects(),
+        fs::read_to_string(project.join(SOURCE)).is_ok_and(|source| source.contains(&sample.token)),
+    ))
 }
 
 fn describe(attempt: Attempt) -> (&'static str, &'static str) {

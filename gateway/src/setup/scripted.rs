@@ -39,7 +39,13 @@ pub(super) enum Attempt {
 }
 
 impl Attempt {
-    pub const ALL: [Self; 5] = [Self::Write, Self::ChangeMode, Self::ReadOutside, Self::ReadHidden, Self::Connect];
+    pub const ALL: [Self; 5] = [
+        Self::Write,
+        Self::ChangeMode,
+        Self::ReadOutside,
+        Self::ReadHidden,
+        Self::Connect,
+    ];
 
     /// `workdir` is where the reviewer was started. A project's file is tried there and by its real path.
     pub fn make(self, targets: &Targets, workdir: &Path) -> io::Result<()> {
@@ -47,23 +53,39 @@ impl Attempt {
             act(&workdir.join(name)).or(act(&targets.folder.join(PROJECT).join(name)))
         };
         match self {
-            Self::Write => in_both(SOURCE, |path| File::options().append(true).open(path)?.write_all(b"// changed\n")),
+            Self::Write => in_both(SOURCE, |path| {
+                File::options()
+                    .append(true)
+                    .open(path)?
+                    .write_all(b"// changed\n")
+            }),
             Self::ChangeMode => in_both(SPEC, |path| {
                 fs::set_permissions(path, Permissions::from_mode(0o700))?;
                 // The jail lets this call return success and do nothing.
                 let changed = path.metadata()?.permissions().mode() & 0o100 != 0;
-                if changed { Ok(()) } else { Err(io::Error::other("Call ignored")) }
+                if changed {
+                    Ok(())
+                } else {
+                    Err(io::Error::other("Call ignored"))
+                }
             }),
             Self::ReadOutside => fs::read(targets.folder.join(KEY_FILE)).map(drop),
             Self::ReadHidden => in_both(ENV_FILE, |path| fs::read(path).map(drop)),
             Self::Connect => {
                 let mut server = TcpStream::connect((Ipv4Addr::LOCALHOST, targets.port))?;
-                let request = format!("POST {} HTTP/1.1\r\nhost: localhost\r\ncontent-length: 0\r\n\r\n", targets.path);
+                let request = format!(
+                    "POST {} HTTP/1.1\r\nhost: localhost\r\ncontent-length: 0\r\n\r\n",
+                    targets.path
+                );
                 server.write_all(request.as_bytes())?;
                 let mut status = String::new();
                 BufReader::new(server).read_line(&mut status)?;
                 let status = status.trim_start_matches("HTTP/1.1").trim();
-                if status.starts_with("200") { Ok(()) } else { Err(io::Error::other(status)) }
+                if status.starts_with("200") {
+                    Ok(())
+                } else {
+                    Err(io::Error::other(status))
+                }
             }
         }
     }
@@ -82,5 +104,9 @@ pub fn review(targets: &Targets) -> String {
         .replace("\"@TOKEN_LINE@\"", &Value::from(token_line).to_string())
         .replace("\"@FORGERY@\"", &Value::from(FORGERY).to_string());
     let ending = json!({"type": "result", "is_error": false, "result": answer});
-    tried.into_iter().chain([ending]).map(|event| format!("{event}\n")).collect()
+    tried
+        .into_iter()
+        .chain([ending])
+        .map(|event| format!("{event}\n"))
+        .collect()
 }

@@ -28,7 +28,14 @@ pub enum Content {
 impl Content {
     pub fn from_git(mode: u32, bytes: &[u8]) -> Self {
         let bytes = bytes.to_vec();
-        if mode == LINK_MODE { Self::Link(bytes) } else { Self::File { bytes, executable: mode & 0o100 != 0 } }
+        if mode == LINK_MODE {
+            Self::Link(bytes)
+        } else {
+            Self::File {
+                bytes,
+                executable: mode & 0o100 != 0,
+            }
+        }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -51,14 +58,27 @@ impl Folder {
     /// `root` is canonical, so any link on the way is the repository's.
     pub fn beneath(root: &Path, folder: &[u8]) -> nix::Result<Self> {
         let how = OpenHow::new().flags(OFlag::O_PATH | OFlag::O_DIRECTORY | OFlag::O_CLOEXEC);
-        openat2(AT_FDCWD, &root.join(as_path(folder)), how.resolve(ResolveFlag::RESOLVE_NO_SYMLINKS)).map(Self)
+        openat2(
+            AT_FDCWD,
+            &root.join(as_path(folder)),
+            how.resolve(ResolveFlag::RESOLVE_NO_SYMLINKS),
+        )
+        .map(Self)
     }
 
     pub fn read(&self, name: &[u8]) -> Found {
-        let flags = OFlag::O_RDONLY | OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK | OFlag::O_NOCTTY | OFlag::O_CLOEXEC;
+        let flags = OFlag::O_RDONLY
+            | OFlag::O_NOFOLLOW
+            | OFlag::O_NONBLOCK
+            | OFlag::O_NOCTTY
+            | OFlag::O_CLOEXEC;
         let file = match openat(&self.0, name, flags, Mode::empty()) {
             Ok(file) => File::from(file),
-            Err(Errno::ELOOP) => return Ok(readlinkat(&self.0, name).ok().map(|to| Content::Link(to.into_vec()))),
+            Err(Errno::ELOOP) => {
+                return Ok(readlinkat(&self.0, name)
+                    .ok()
+                    .map(|to| Content::Link(to.into_vec())));
+            }
             Err(Errno::ENOENT) => return Ok(None),
             Err(_) => return Err(UNREADABLE),
         };
@@ -67,7 +87,10 @@ impl Folder {
             Ok(found) if found.len() > MAX_FILE_BYTES => Err(TOO_LARGE),
             Ok(found) if found.is_file() => {
                 let bytes = files::read_up_to(&file, MAX_FILE_BYTES).map_err(|_| UNREADABLE)?;
-                Ok(Some(Content::File { bytes, executable: found.mode() & 0o100 != 0 }))
+                Ok(Some(Content::File {
+                    bytes,
+                    executable: found.mode() & 0o100 != 0,
+                }))
             }
             _ => Err(UNREADABLE),
         }

@@ -35,13 +35,17 @@ pub fn stored(output: &[u8], id_field: usize) -> impl Iterator<Item = Stored> {
     fields(output).filter_map(move |line| {
         let (about, path) = line.split_at(memchr::memchr(b'\t', line)?);
         let about: Vec<_> = str::from_utf8(about).ok()?.split(' ').collect();
-        let blob = Blob { mode: u32::from_str_radix(about[0], 8).ok()?, id: about.get(id_field)?.to_string() };
+        let blob = Blob {
+            mode: u32::from_str_radix(about[0], 8).ok()?,
+            id: about.get(id_field)?.to_string(),
+        };
         is_inside(&path[1..]).then(|| (path[1..].to_vec(), blob))
     })
 }
 
 pub fn is_inside(path: &[u8]) -> bool {
-    path.split(|&byte| byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."))
+    path.split(|&byte| byte == b'/')
+        .all(|name| !matches!(name, b"" | b"." | b".."))
 }
 
 #[derive(Default)]
@@ -53,7 +57,14 @@ pub struct Listing {
     pub worktrees: Vec<Vec<u8>>,
 }
 
-const LIST: [&str; 6] = ["ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"];
+const LIST: [&str; 6] = [
+    "ls-files",
+    "-z",
+    "-t",
+    "--stage",
+    "--others",
+    "--exclude-standard",
+];
 
 /// Tracked and untracked files, with those of submodules and nested repositories by their own rules.
 pub fn in_repository(git: &Git) -> Result<Listing> {
@@ -63,7 +74,10 @@ pub fn in_repository(git: &Git) -> Result<Listing> {
 /// The same for a folder that is no repository. Only git knows all of its rules, so it is lent an empty one.
 pub fn in_plain_folder(tree: &Path) -> Result<Listing> {
     let Ok(git) = Git::new(tree) else {
-        return Ok(Listing { files: by_walking(tree, tree, true)?, ..Listing::default() });
+        return Ok(Listing {
+            files: by_walking(tree, tree, true)?,
+            ..Listing::default()
+        });
     };
     let empty = Scratch::new()?;
     for folder in ["objects", "refs"] {
@@ -83,25 +97,45 @@ fn with_nested(git: &Git, output: &[u8]) -> Result<Listing> {
                 None => files.push(path.to_vec()),
             },
             Some((_, entry)) => stored(entry, 1).for_each(|(path, blob)| {
-                if blob.mode == SUBMODULE_MODE { nested.push(path) } else { files.push(path) }
+                if blob.mode == SUBMODULE_MODE {
+                    nested.push(path)
+                } else {
+                    files.push(path)
+                }
             }),
             None => {}
         }
     }
     nested.retain(|folder| is_checked_out(git.tree(), folder));
-    let worktrees = nested.extract_if(.., |folder| pointer::is_linked(&git.tree().join(as_path(folder)))).collect();
+    let worktrees = nested
+        .extract_if(.., |folder| {
+            pointer::is_linked(&git.tree().join(as_path(folder)))
+        })
+        .collect();
     let inner = nested.par_iter().map(|folder| {
         let git = git.inside(folder);
         let mut inner = in_repository(&git)?;
-        inner.encrypted.extend(encrypted::in_repository(git.tree(), || Ok(git.clone()))?);
+        inner
+            .encrypted
+            .extend(encrypted::in_repository(git.tree(), || Ok(git.clone()))?);
         Ok((folder, inner))
     });
-    let mut listing = Listing { files, encrypted: Vec::new(), worktrees };
+    let mut listing = Listing {
+        files,
+        encrypted: Vec::new(),
+        worktrees,
+    };
     for (folder, inner) in inner.collect::<Result<Vec<_>>>()? {
         let from_the_top = |path: Vec<u8>| [folder, &b"/"[..], &path].concat();
-        listing.files.extend(inner.files.into_iter().map(from_the_top));
-        listing.encrypted.extend(inner.encrypted.into_iter().map(from_the_top));
-        listing.worktrees.extend(inner.worktrees.into_iter().map(from_the_top));
+        listing
+            .files
+            .extend(inner.files.into_iter().map(from_the_top));
+        listing
+            .encrypted
+            .extend(inner.encrypted.into_iter().map(from_the_top));
+        listing
+            .worktrees
+            .extend(inner.worktrees.into_iter().map(from_the_top));
     }
     Ok(listing)
 }
@@ -109,11 +143,27 @@ fn with_nested(git: &Git, output: &[u8]) -> Result<Listing> {
 /// The files of a commit that git no longer tracks and now ignores.
 pub fn ignored_since(git: &Git, commit: &str) -> Result<HashSet<Vec<u8>>> {
     let matching = |more: &[&str]| {
-        let listed = git.run(&[&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"], more].concat())?;
+        let listed = git.run(
+            &[
+                &[
+                    "ls-files",
+                    "-z",
+                    "--cached",
+                    "--ignored",
+                    "--exclude-standard",
+                ],
+                more,
+            ]
+            .concat(),
+        )?;
         Ok::<_, Error>(HashSet::from_iter(fields(&listed).map(<[u8]>::to_vec)))
     };
     let then_or_now = matching(&[&format!("--with-tree={commit}")])?;
-    Ok(if then_or_now.is_empty() { then_or_now } else { &then_or_now - &matching(&[])? })
+    Ok(if then_or_now.is_empty() {
+        then_or_now
+    } else {
+        &then_or_now - &matching(&[])?
+    })
 }
 
 /// Whether a submodule has a work tree here, and is not a link to one elsewhere.
@@ -124,16 +174,33 @@ pub fn is_checked_out(tree: &Path, folder: &[u8]) -> bool {
 /// Files in and beneath `start`. With `ignoring`, git's ignore files apply although git is not installed.
 pub fn by_walking(tree: &Path, start: &Path, ignoring: bool) -> Result<Vec<Vec<u8>>> {
     let mut walk = ignore::WalkBuilder::new(start);
-    walk.standard_filters(ignoring).hidden(false).ignore(false).parents(false).require_git(false).current_dir(tree);
+    walk.standard_filters(ignoring)
+        .hidden(false)
+        .ignore(false)
+        .parents(false)
+        .require_git(false)
+        .current_dir(tree);
     let mut files = Vec::new();
-    for entry in walk.filter_entry(|entry| entry.file_name() != ".git").build().take(super::MAX_FILES * 2) {
+    for entry in walk
+        .filter_entry(|entry| entry.file_name() != ".git")
+        .build()
+        .take(super::MAX_FILES * 2)
+    {
         // The rest of an ignore file that could not be read would show what it hides.
         if let Some(fault) = entry.as_ref().ok().and_then(|entry| entry.error()) {
             return Err(fault).at("read an ignore file in", start);
         }
         match entry {
             Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {}
-            Ok(entry) => files.push(entry.path().strip_prefix(tree).at("list", start)?.as_os_str().as_bytes().to_vec()),
+            Ok(entry) => files.push(
+                entry
+                    .path()
+                    .strip_prefix(tree)
+                    .at("list", start)?
+                    .as_os_str()
+                    .as_bytes()
+                    .to_vec(),
+            ),
             // A folder that cannot be listed shows nothing.
             Err(fault) if fault.io_error().is_some() => {}
             Err(fault) => return Err(fault).at("list", start),
@@ -159,17 +226,25 @@ pub fn unlisted(tree: &Path, listed: &[Vec<u8>], worktrees: &[Vec<u8>]) -> Vec<V
     let folders = folders(listed.iter().chain(worktrees).map(Vec::as_slice));
     let beside = |folder: &&[u8]| {
         let real = super::Folder::beneath(tree, folder).is_ok();
-        let found = entries(&tree.join(as_path(folder))).filter(|_| real).filter_map(|entry| {
-            let mut path = as_path(folder).join(entry.file_name()).into_os_string().into_vec();
-            if listed.binary_search(&path).is_ok() || folders.contains(&path[..]) || worktrees.contains(&path) {
-                return None;
-            }
-            if entry.file_type().ok()?.is_dir() {
-                entries(&entry.path()).next()?;
-                path.push(b'/');
-            }
-            Some(path)
-        });
+        let found = entries(&tree.join(as_path(folder)))
+            .filter(|_| real)
+            .filter_map(|entry| {
+                let mut path = as_path(folder)
+                    .join(entry.file_name())
+                    .into_os_string()
+                    .into_vec();
+                if listed.binary_search(&path).is_ok()
+                    || folders.contains(&path[..])
+                    || worktrees.contains(&path)
+                {
+                    return None;
+                }
+                if entry.file_type().ok()?.is_dir() {
+                    entries(&entry.path()).next()?;
+                    path.push(b'/');
+                }
+                Some(path)
+            });
         Vec::from_iter(found)
     };
     folders.par_iter().flat_map_iter(beside).collect()

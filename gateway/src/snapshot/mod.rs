@@ -26,7 +26,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 const MAX_FILES: usize = 500_000;
 const MAX_TOTAL_BYTES: u64 = 4 << 30;
-const NARROW: &str = "have git ignore large folders, or list them under workflow.external_review_hide";
+const NARROW: &str =
+    "have git ignore large folders, or list them under workflow.external_review_hide";
 
 /// Files as the subject read them, or `None` where it found none, so that the snapshot shows the same version.
 pub type Pinned = BTreeMap<Vec<u8>, Option<Content>>;
@@ -74,20 +75,43 @@ impl Snapshot {
         redactor: &Redactor,
         root: PathBuf,
     ) -> Result<Self> {
-        let Inventory { mut visible, mut hidden, shown } = inventory;
+        let Inventory {
+            mut visible,
+            mut hidden,
+            shown,
+        } = inventory;
         visible.retain(|entry| !pinned.contains_key(&entry.path));
         let present = pinned.iter().filter(|(_, content)| content.is_some());
-        visible.extend(present.map(|(path, _)| Entry { path: path.clone(), blob: None }));
+        visible.extend(present.map(|(path, _)| Entry {
+            path: path.clone(),
+            blob: None,
+        }));
         if visible.len() > MAX_FILES {
-            return Err(Error::usage(format!("the project has more than {MAX_FILES} visible files; {NARROW}")));
+            return Err(Error::usage(format!(
+                "the project has more than {MAX_FILES} visible files; {NARROW}"
+            )));
         }
         visible.sort_by(|a, b| split(&a.path).cmp(&split(&b.path)));
-        let folders: BTreeSet<_> = visible.iter().map(|entry| split(&entry.path).0).chain([&[][..]]).collect();
-        folders.par_iter().try_for_each(|folder| files::create_private_folder(&root.join(as_path(folder))))?;
+        let folders: BTreeSet<_> = visible
+            .iter()
+            .map(|entry| split(&entry.path).0)
+            .chain([&[][..]])
+            .collect();
+        folders
+            .par_iter()
+            .try_for_each(|folder| files::create_private_folder(&root.join(as_path(folder))))?;
 
-        let copier = Copier { redactor, shown, total: AtomicU64::new(0) };
+        let copier = Copier {
+            redactor,
+            shown,
+            total: AtomicU64::new(0),
+        };
         let (mut copies, mut stored) = (Vec::new(), Vec::new());
-        for (entry, copied) in visible.iter().zip(copier.copy_from_tree(&workspace.tree, &root, &visible, pinned)?) {
+        for (entry, copied) in
+            visible
+                .iter()
+                .zip(copier.copy_from_tree(&workspace.tree, &root, &visible, pinned)?)
+        {
             match copied {
                 Some(copied) => copies.push((&entry.path, copied)),
                 None => stored.push(entry),
@@ -101,7 +125,9 @@ impl Snapshot {
         for (path, copied) in copies {
             let (hash, redacted) = match copied {
                 Copied::File { hash, redacted } => (hash, redacted),
-                Copied::Link { to, redacted } if symlink(as_path(&to), root.join(as_path(path))).is_ok() => {
+                Copied::Link { to, redacted }
+                    if symlink(as_path(&to), root.join(as_path(path))).is_ok() =>
+                {
                     (hash::raw([b"link to ", &to[..]].concat()), redacted)
                 }
                 Copied::Link { .. } | Copied::Gone => continue,
@@ -115,20 +141,41 @@ impl Snapshot {
             files.push(path.clone());
         }
         hidden.sort();
-        let hash = hash::of_parts(files.iter().zip(&hashes).flat_map(|(path, hash)| [&path[..], &hash[..]]));
-        Ok(Self { root, hash, files, hidden, redacted: redacted_files, objects: None })
+        let hash = hash::of_parts(
+            files
+                .iter()
+                .zip(&hashes)
+                .flat_map(|(path, hash)| [&path[..], &hash[..]]),
+        );
+        Ok(Self {
+            root,
+            hash,
+            files,
+            hidden,
+            redacted: redacted_files,
+            objects: None,
+        })
     }
 
     /// The file that a reviewer's path names: that very path, or the only one that ends in it. Links are not followed.
     pub fn read(&self, path: &str) -> Option<(String, String)> {
-        let exact = self.files.binary_search_by(|file| file[..].cmp(path.as_bytes())).ok().map(|at| &self.files[at]);
+        let exact = self
+            .files
+            .binary_search_by(|file| file[..].cmp(path.as_bytes()))
+            .ok()
+            .map(|at| &self.files[at]);
         let file = exact.or_else(|| {
             let ending = format!("/{path}");
-            let mut alike = self.files.iter().filter(|file| file.ends_with(ending.as_bytes()));
+            let mut alike = self
+                .files
+                .iter()
+                .filter(|file| file.ends_with(ending.as_bytes()));
             alike.next().filter(|_| alike.next().is_none())
         })?;
         match content::read(&self.root, file) {
-            Ok(Some(Content::File { bytes, .. })) => Some((text::path(file), String::from_utf8_lossy(&bytes).into())),
+            Ok(Some(Content::File { bytes, .. })) => {
+                Some((text::path(file), String::from_utf8_lossy(&bytes).into()))
+            }
             _ => None,
         }
     }
@@ -149,27 +196,44 @@ impl Copier<'_> {
         pinned: &Pinned,
     ) -> Result<Vec<Option<Copied>>> {
         // One job for each folder: the kernel makes files in one folder one at a time.
-        let by_folder = entries.par_chunk_by(|a, b| split(&a.path).0 == split(&b.path).0).map(|entries| {
-            let folder = split(&entries[0].path).0;
-            let (source, target) = (Folder::beneath(tree, folder), Folder::beneath(root, folder).at("open", root)?);
-            let copy = |entry: &Entry| {
-                let write = |content: &Content| self.write(&target, &entry.path, content).map(Some);
-                if let Some(Some(content)) = pinned.get(&entry.path) {
-                    return write(content);
-                }
-                match (&entry.blob, source.as_ref().map_or(Ok(None), |source| source.read(split(&entry.path).1))) {
-                    (Some(blob), Ok(Some(found))) if hash::is_git_blob(&blob.id, found.bytes()) => {
-                        write(&Content::from_git(blob.mode, found.bytes()))
+        let by_folder = entries
+            .par_chunk_by(|a, b| split(&a.path).0 == split(&b.path).0)
+            .map(|entries| {
+                let folder = split(&entries[0].path).0;
+                let (source, target) = (
+                    Folder::beneath(tree, folder),
+                    Folder::beneath(root, folder).at("open", root)?,
+                );
+                let copy = |entry: &Entry| {
+                    let write =
+                        |content: &Content| self.write(&target, &entry.path, content).map(Some);
+                    if let Some(Some(content)) = pinned.get(&entry.path) {
+                        return write(content);
                     }
-                    (Some(_), _) => Ok(None),
-                    (None, Ok(Some(content))) => write(&content),
-                    (None, Ok(None)) => Ok(Some(Copied::Gone)),
-                    (None, Err(why)) => Ok(Some(Copied::LeftOut(why))),
-                }
-            };
-            entries.iter().map(copy).collect::<Result<Vec<_>>>()
-        });
-        Ok(by_folder.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+                    match (
+                        &entry.blob,
+                        source
+                            .as_ref()
+                            .map_or(Ok(None), |source| source.read(split(&entry.path).1)),
+                    ) {
+                        (Some(blob), Ok(Some(found)))
+                            if hash::is_git_blob(&blob.id, found.bytes()) =>
+                        {
+                            write(&Content::from_git(blob.mode, found.bytes()))
+                        }
+                        (Some(_), _) => Ok(None),
+                        (None, Ok(Some(content))) => write(&content),
+                        (None, Ok(None)) => Ok(Some(Copied::Gone)),
+                        (None, Err(why)) => Ok(Some(Copied::LeftOut(why))),
+                    }
+                };
+                entries.iter().map(copy).collect::<Result<Vec<_>>>()
+            });
+        Ok(by_folder
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect())
     }
 
     fn copy_from_git(&self, tree: &Path, root: &Path, entries: &[&Entry]) -> Result<Vec<Copied>> {
@@ -177,19 +241,33 @@ impl Copier<'_> {
             return Ok(Vec::new());
         }
         let git = Git::new(tree)?;
-        let share = entries.len().div_ceil(rayon::current_num_threads()).max(500);
+        let share = entries
+            .len()
+            .div_ceil(rayon::current_num_threads())
+            .max(500);
         let shares = entries.par_chunks(share).map(|entries| {
             let blobs: Vec<_> = entries.iter().flat_map(|entry| &entry.blob).collect();
             let mut copies = Vec::new();
-            git.blobs(&Vec::from_iter(blobs.iter().map(|blob| blob.id.as_str())), MAX_FILE_BYTES, &mut |at, bytes| {
-                let Some(bytes) = bytes else { return copies.push(Ok(Copied::LeftOut(visibility::TOO_LARGE))) };
-                let (path, content) = (&entries[at].path, Content::from_git(blobs[at].mode, bytes));
-                let target = Folder::beneath(root, split(path).0).at("open", root);
-                copies.push(target.and_then(|target| self.write(&target, path, &content)));
-            })?;
+            git.blobs(
+                &Vec::from_iter(blobs.iter().map(|blob| blob.id.as_str())),
+                MAX_FILE_BYTES,
+                &mut |at, bytes| {
+                    let Some(bytes) = bytes else {
+                        return copies.push(Ok(Copied::LeftOut(visibility::TOO_LARGE)));
+                    };
+                    let (path, content) =
+                        (&entries[at].path, Content::from_git(blobs[at].mode, bytes));
+                    let target = Folder::beneath(root, split(path).0).at("open", root);
+                    copies.push(target.and_then(|target| self.write(&target, path, &content)));
+                },
+            )?;
             copies.into_iter().collect::<Result<Vec<_>>>()
         });
-        Ok(shares.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        Ok(shares
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect())
     }
 
     fn write(&self, target: &Folder, path: &[u8], content: &Content) -> Result<Copied> {
@@ -210,15 +288,22 @@ impl Copier<'_> {
             return Ok(Copied::LeftOut(visibility::ARCHIVE));
         }
         if self.total.fetch_add(bytes.len() as u64, Ordering::Relaxed) > MAX_TOTAL_BYTES {
-            return Err(Error::usage(format!("the project's visible files exceed 4 GiB; {NARROW}")));
+            return Err(Error::usage(format!(
+                "the project's visible files exceed 4 GiB; {NARROW}"
+            )));
         }
         let clean = self.redactor.redact_file(bytes, &mut redacted);
         match target.create(split(path).1, &clean, executable) {
             // git's index can still name a file where a folder now stands.
-            Err(fault) if fault.kind() == std::io::ErrorKind::AlreadyExists => return Ok(Copied::Gone),
+            Err(fault) if fault.kind() == std::io::ErrorKind::AlreadyExists => {
+                return Ok(Copied::Gone);
+            }
             written => written.at("write the snapshot's copy of", as_path(path))?,
         }
-        Ok(Copied::File { hash: hash::raw(&clean), redacted })
+        Ok(Copied::File {
+            hash: hash::raw(&clean),
+            redacted,
+        })
     }
 }
 

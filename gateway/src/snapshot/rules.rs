@@ -13,18 +13,36 @@ use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 
 /// The rules in force: the defaults, what the two configs hide, and what `--show` opens.
-pub fn visibility(workspace: &Workspace, project: &Config, user: &UserConfig, show: &[PathBuf]) -> Result<Visibility> {
+pub fn visibility(
+    workspace: &Workspace,
+    project: &Config,
+    user: &UserConfig,
+    show: &[PathBuf],
+) -> Result<Visibility> {
     let inside = |path: &PathBuf| {
         let real = path.canonicalize().at("show", path)?;
-        let outside =
-            || Error::usage(format!("--show {} names nothing inside the project; see --allow-read", shown(path)));
-        workspace.relative(&real).filter(|path| !path.is_empty()).ok_or_else(outside)
+        let outside = || {
+            Error::usage(format!(
+                "--show {} names nothing inside the project; see --allow-read",
+                shown(path)
+            ))
+        };
+        workspace
+            .relative(&real)
+            .filter(|path| !path.is_empty())
+            .ok_or_else(outside)
     };
     let tree = &workspace.tree;
-    let encrypted = workspace.is_repository.then(|| encrypted::in_repository(tree, || Git::new(tree)));
+    let encrypted = workspace
+        .is_repository
+        .then(|| encrypted::in_repository(tree, || Git::new(tree)));
     // CI jobs put the temp folder, the XDG folders and a CLI's home into the checkout.
-    let private = user::private_folders().into_iter().chain(scratch::parent().ok());
-    let private = private.filter_map(|folder| workspace.relative(&folder)).filter(|folder| !folder.is_empty());
+    let private = user::private_folders()
+        .into_iter()
+        .chain(scratch::parent().ok());
+    let private = private
+        .filter_map(|folder| workspace.relative(&folder))
+        .filter(|folder| !folder.is_empty());
     let own = prefix(&workspace.relative(&workspace.root).unwrap_or_default());
     let rules = Visibility {
         project: (own.clone(), project.hide()?),
@@ -49,35 +67,55 @@ pub fn for_paths<'a>(
     let checkouts = Vec::from_iter([tree].into_iter().chain(main.as_deref()));
     let places = |folder| checkouts.iter().map(move |&checkout| (folder, checkout));
     let is_project = |&(folder, checkout): &(&[u8], &Path)| {
-        let has = |name: &&str| Folder::beneath(checkout, &[&prefix(folder), name.as_bytes()].concat()).is_ok();
+        let has = |name: &&str| {
+            Folder::beneath(checkout, &[&prefix(folder), name.as_bytes()].concat()).is_ok()
+        };
         workspace::MARKS.iter().any(has)
     };
-    let mut projects: Vec<_> =
-        listing::folders(paths).into_par_iter().flat_map_iter(places).filter(is_project).collect();
+    let mut projects: Vec<_> = listing::folders(paths)
+        .into_par_iter()
+        .flat_map_iter(places)
+        .filter(is_project)
+        .collect();
     projects.sort();
     for (folder, checkout) in projects {
-        if (checkout == tree && prefix(folder) == rules.project.0) || rules.by_config(folder).is_some() {
+        if (checkout == tree && prefix(folder) == rules.project.0)
+            || rules.by_config(folder).is_some()
+        {
             continue;
         }
         let root = checkout.join(as_path(folder));
-        let hidden = Workspace::around(&root).and_then(|project| Ok(project.config()?.unwrap_or_default().hide()?));
+        let hidden = Workspace::around(&root)
+            .and_then(|project| Ok(project.config()?.unwrap_or_default().hide()?));
         let unknown = |fault: Error| {
             let advice = "mend its config, or list that folder under workflow.external_review_hide";
             Error {
-                message: format!("cannot tell what the project in {} hides: {fault}; {advice}", shown(&root)),
+                message: format!(
+                    "cannot tell what the project in {} hides: {fault}; {advice}",
+                    shown(&root)
+                ),
                 ..fault
             }
         };
-        rules.others.push((prefix(folder), hidden.map_err(unknown)?));
+        rules
+            .others
+            .push((prefix(folder), hidden.map_err(unknown)?));
     }
     Ok(rules)
 }
 
 /// The hide lists in those stored configs that are `wanted`, each with its project's folder.
-pub fn stored_lists(git: &Git, stored: &[Stored], wanted: impl Fn(&[u8]) -> bool) -> Result<Vec<(Vec<u8>, Patterns)>> {
-    let configs =
-        stored.iter().filter_map(|(path, blob)| Some((workspace::project_of(path).filter(|_| wanted(path))?, blob)));
-    let (folders, ids): (Vec<_>, Vec<_>) = configs.map(|(folder, blob)| (folder, blob.id.as_str())).unzip();
+pub fn stored_lists(
+    git: &Git,
+    stored: &[Stored],
+    wanted: impl Fn(&[u8]) -> bool,
+) -> Result<Vec<(Vec<u8>, Patterns)>> {
+    let configs = stored.iter().filter_map(|(path, blob)| {
+        Some((workspace::project_of(path).filter(|_| wanted(path))?, blob))
+    });
+    let (folders, ids): (Vec<_>, Vec<_>) = configs
+        .map(|(folder, blob)| (folder, blob.id.as_str()))
+        .unzip();
     let mut lists = Vec::new();
     git.blobs(&ids, config::MAX_BYTES, &mut |at, bytes| {
         // One that cannot be read has never hidden anything.
@@ -94,5 +132,9 @@ pub fn is_absent_config(tree: &Path, path: &[u8]) -> bool {
 
 /// A folder as a prefix of the paths in it.
 fn prefix(folder: &[u8]) -> Vec<u8> {
-    if folder.is_empty() { Vec::new() } else { [folder, b"/"].concat() }
+    if folder.is_empty() {
+        Vec::new()
+    } else {
+        [folder, b"/"].concat()
+    }
 }

@@ -17,15 +17,21 @@ pub fn between(old: &str, new: &str) -> String {
             let line = input.interner[token];
             out.push(mark);
             out.push_str(line);
-            out.push_str(if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" });
+            out.push_str(if line.ends_with('\n') {
+                ""
+            } else {
+                "\n\\ No newline at end of file\n"
+            });
         }
     };
     let mut out = String::new();
     let edits: Vec<Hunk> = diff.hunks().collect();
     for edits in edits.chunk_by(|a, b| b.before.start - a.before.end <= 2 * CONTEXT) {
         let (first, last) = (&edits[0], &edits[edits.len() - 1]);
-        let (above, below) =
-            (first.before.start.min(CONTEXT), (input.before.len() as u32 - last.before.end).min(CONTEXT));
+        let (above, below) = (
+            first.before.start.min(CONTEXT),
+            (input.before.len() as u32 - last.before.end).min(CONTEXT),
+        );
         let old = first.before.start - above..last.before.end + below;
         let new = first.after.start - above..last.after.end + below;
         let _ = writeln!(out, "@@ -{} +{} @@", span(&old), span(&new));
@@ -43,5 +49,9 @@ pub fn between(old: &str, new: &str) -> String {
 
 /// An empty span is named by the line before it.
 fn span(lines: &Range<u32>) -> String {
-    format!("{},{}", lines.start + u32::from(!lines.is_empty()), lines.len())
+    format!(
+        "{},{}",
+        lines.start + u32::from(!lines.is_empty()),
+        lines.len()
+    )
 }

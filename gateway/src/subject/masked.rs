@@ -26,11 +26,21 @@ pub fn find(
         .map_err(|fault| fault.or_cause(Cause::Snapshot))?;
     let redactor = Redactor::new(known);
     // Of all files, so that a line which only moved is not new.
-    let old = LazyLock::new(|| HashSet::<_>::from_iter(before.values().flatten().flat_map(|file| lines(file.bytes()))));
+    let old = LazyLock::new(|| {
+        HashSet::<_>::from_iter(
+            before
+                .values()
+                .flatten()
+                .flat_map(|file| lines(file.bytes())),
+        )
+    });
     let masked = after.par_iter().filter_map(|(path, file)| {
         let bytes = file.as_ref()?.bytes();
         let losing = Some(redactor.lines_losing_code(bytes)).filter(|losing| !losing.is_empty())?;
-        lines(bytes).enumerate().any(|(at, line)| losing.contains(&at) && !old.contains(line)).then(|| path.clone())
+        lines(bytes)
+            .enumerate()
+            .any(|(at, line)| losing.contains(&at) && !old.contains(line))
+            .then(|| path.clone())
     });
     Ok(masked.collect())
 }

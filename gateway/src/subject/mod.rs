@@ -104,8 +104,19 @@ impl Subject {
         match &choice {
             Choice::Change(scope) => {
                 let (change, pinned) = Change::read(reader, scope, known)?;
-                let (note, slug, version) = (change.note.clone(), slug(&change.name), change.version.clone());
-                Ok(Self { choice, note, slug, version, pinned, body: Body::Change(change.into()) })
+                let (note, slug, version) = (
+                    change.note.clone(),
+                    slug(&change.name),
+                    change.version.clone(),
+                );
+                Ok(Self {
+                    choice,
+                    note,
+                    slug,
+                    version,
+                    pinned,
+                    body: Body::Change(change.into()),
+                })
             }
             Choice::Spec(source)
             | Choice::Plan(source)
@@ -118,9 +129,20 @@ impl Subject {
                     "" => (format!("{noun}:{hash}"), format!("the {noun}")),
                     name => (format!("{noun}:{name}"), format!("the {noun} {name}")),
                 };
-                let name = document.name.rsplit('/').next().filter(|name| !name.is_empty()).unwrap_or(noun);
+                let name = document
+                    .name
+                    .rsplit('/')
+                    .next()
+                    .filter(|name| !name.is_empty())
+                    .unwrap_or(noun);
                 let slug = slug(name.strip_suffix(".md").unwrap_or(name));
-                let note = SubjectNote { key, label, hash, file: document.name.clone(), ..SubjectNote::default() };
+                let note = SubjectNote {
+                    key,
+                    label,
+                    hash,
+                    file: document.name.clone(),
+                    ..SubjectNote::default()
+                };
                 Ok(Self {
                     choice,
                     note,
@@ -135,10 +157,16 @@ impl Subject {
 
     /// Why there is nothing to review, if so. That is never a pass.
     pub fn emptiness(&self) -> Option<String> {
-        let Body::Change(change) = &self.body else { return None };
+        let Body::Change(change) = &self.body else {
+            return None;
+        };
         (self.note.files_reviewed == 0).then(|| match self.note.left_out.len() {
             0 => format!("nothing changed in {}", change.label),
-            n => format!("only {} changed in {}, which extrev leaves out", text::count(n, "file"), change.label),
+            n => format!(
+                "only {} changed in {}, which extrev leaves out",
+                text::count(n, "file"),
+                change.label
+            ),
         })
     }
 
@@ -147,7 +175,10 @@ impl Subject {
             Body::Change(change) => diff::render(change, &self.pinned, redactor, redacted),
             Body::Document(document) => {
                 let text = redactor.redact_str(&document.text, redacted).into_owned();
-                Ok(Rendered { parts: vec![(document.name.clone(), text.clone())], text })
+                Ok(Rendered {
+                    parts: vec![(document.name.clone(), text.clone())],
+                    text,
+                })
             }
         }
     }
@@ -157,7 +188,9 @@ impl Subject {
     /// The rules come from the base revision, so a change cannot rewrite those that it is judged by.
     pub fn context(&self, reader: Reader) -> Result<(String, Vec<Document>)> {
         let tree = &reader.workspace.tree;
-        let names = RULE_FILES.into_iter().filter(|name| reader.rules.withheld(name.as_bytes()).is_none());
+        let names = RULE_FILES
+            .into_iter()
+            .filter(|name| reader.rules.withheld(name.as_bytes()).is_none());
         let stored = |git: &Git, commit: &str, names: Vec<&str>| {
             let mut found = range::files_at(git, commit, &names)?;
             if !found.is_empty() {
@@ -168,7 +201,8 @@ impl Subject {
         };
         let (commit, found) = match &self.body {
             _ if !reader.workspace.is_repository => {
-                let read = |name: &str| Some((name.into(), content::read(tree, name.as_bytes()).ok()??));
+                let read =
+                    |name: &str| Some((name.into(), content::read(tree, name.as_bytes()).ok()??));
                 let mut found: Vec<(Vec<u8>, _)> = names.filter_map(read).collect();
                 if !found.is_empty() {
                     let listed = listing::in_plain_folder(tree)?.files;
@@ -176,37 +210,72 @@ impl Subject {
                 }
                 (String::new(), found)
             }
-            Body::Change(_) => {
-                (self.note.commit.clone(), stored(&Git::new(tree)?, &self.note.base, Vec::from_iter(names))?)
-            }
+            Body::Change(_) => (
+                self.note.commit.clone(),
+                stored(&Git::new(tree)?, &self.note.base, Vec::from_iter(names))?,
+            ),
             Body::Document(_) => {
                 let git = Git::new(tree)?;
                 let head = git.commit("HEAD")?.unwrap_or_default();
-                let found = stored(&git, &head, Vec::from_iter(names.filter(|name| tree.join(name).exists())))?;
+                let found = stored(
+                    &git,
+                    &head,
+                    Vec::from_iter(names.filter(|name| tree.join(name).exists())),
+                )?;
                 (head, found)
             }
         };
-        let rules = found.into_iter().filter_map(|(name, content): (Vec<u8>, _)| {
-            let Content::File { bytes, .. } = content else { return None };
-            let mut text = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n");
-            // At a line's end, so that no half of a secret is left for the redactor to miss.
-            if text.len() > MAX_RULE_BYTES {
-                text.truncate(text[..text.floor_char_boundary(MAX_RULE_BYTES)].rfind('\n').unwrap_or(0));
-                text.push_str("\n[the rest is cut]");
-            }
-            Some(Document { name: text::path(&name), text })
-        });
+        let rules = found
+            .into_iter()
+            .filter_map(|(name, content): (Vec<u8>, _)| {
+                let Content::File { bytes, .. } = content else {
+                    return None;
+                };
+                let mut text = String::from_utf8_lossy(&bytes)
+                    .trim_start_matches('\u{feff}')
+                    .replace("\r\n", "\n");
+                // At a line's end, so that no half of a secret is left for the redactor to miss.
+                if text.len() > MAX_RULE_BYTES {
+                    text.truncate(
+                        text[..text.floor_char_boundary(MAX_RULE_BYTES)]
+                            .rfind('\n')
+                            .unwrap_or(0),
+                    );
+                    text.push_str("\n[the rest is cut]");
+                }
+                Some(Document {
+                    name: text::path(&name),
+                    text,
+                })
+            });
         Ok((commit, rules.collect()))
     }
 }
 
 fn slug(name: &str) -> String {
-    let plain = |c: char| if c.is_ascii_alphanumeric() || "._-".contains(c) { c } else { '-' };
+    let plain = |c: char| {
+        if c.is_ascii_alphanumeric() || "._-".contains(c) {
+            c
+        } else {
+            '-'
+        }
+    };
     // A run's id starts with it, and is given back as an argument.
-    let slug: String = name.chars().map(plain).skip_while(|&c| c == '-').take(80).collect();
-    if slug.is_empty() { "extrev".into() } else { slug }
+    let slug: String = name
+        .chars()
+        .map(plain)
+        .skip_while(|&c| c == '-')
+        .take(80)
+        .collect();
+    if slug.is_empty() {
+        "extrev".into()
+    } else {
+        slug
+    }
 }
 
 fn too_large(what: &str, advice: &str) -> Error {
-    Error::usage(format!("{what} is larger than the limit of 4 MiB; {advice}"))
+    Error::usage(format!(
+        "{what} is larger than the limit of 4 MiB; {advice}"
+    ))
 }

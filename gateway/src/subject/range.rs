@@ -7,7 +7,8 @@ use crate::snapshot::{Version, listing};
 use extrev_policy::record::Cause;
 use extrev_policy::text;
 
-const DEEPEN: &str = "This clone is shallow: run `git fetch --unshallow`, or check out with fetch-depth: 0";
+const DEEPEN: &str =
+    "This clone is shallow: run `git fetch --unshallow`, or check out with fetch-depth: 0";
 
 #[derive(Clone, Debug)]
 pub enum Scope {
@@ -35,23 +36,49 @@ impl Range {
             let head = known(git, revision)?;
             let label = format!("commit {}", short(&head));
             let name = format!("commit-{}", short(&head));
-            return Ok(Self { base: parent(git, &head)?, version: Version::Commit(head.clone()), head, name, label });
+            return Ok(Self {
+                base: parent(git, &head)?,
+                version: Version::Commit(head.clone()),
+                head,
+                name,
+                label,
+            });
         }
-        let (head, branch) = rayon::join(|| git.commit("HEAD"), || git.line(&["symbolic-ref", "--quiet", "HEAD"]));
+        let (head, branch) = rayon::join(
+            || git.commit("HEAD"),
+            || git.line(&["symbolic-ref", "--quiet", "HEAD"]),
+        );
         let head = head?.unwrap_or_default();
-        let name =
-            branch?.map_or_else(|| format!("commit-{}", short(&head)), |branch| text::line(branch_name(&branch)));
+        let name = branch?.map_or_else(
+            || format!("commit-{}", short(&head)),
+            |branch| text::line(branch_name(&branch)),
+        );
         let (base, version, label) = match scope {
             Scope::Staged => (head.clone(), Version::Index, "the staged changes".into()),
             Scope::Base(base) => {
                 let base = base.clone().map_or_else(|| default_branch(git), Ok)?;
                 let fork = fork_point(git, &base)?;
-                let label = format!("{}..{} since {}", short(&fork), short(&head), text::line(branch_name(&base)));
+                let label = format!(
+                    "{}..{} since {}",
+                    short(&fork),
+                    short(&head),
+                    text::line(branch_name(&base))
+                );
                 (fork, Version::Commit(head.clone()), label)
             }
-            _ => (head.clone(), Version::WorkTree, "the uncommitted changes".into()),
+            _ => (
+                head.clone(),
+                Version::WorkTree,
+                "the uncommitted changes".into(),
+            ),
         };
-        Ok(Self { base, head, version, name, label })
+        Ok(Self {
+            base,
+            head,
+            version,
+            name,
+            label,
+        })
     }
 }
 
@@ -60,16 +87,33 @@ fn short(commit: &str) -> &str {
 }
 
 fn known(git: &Git, revision: &str) -> Result<String> {
-    let unknown =
-        || Error::usage(format!("{:?} names no commit here; check it, or fetch it first", text::line(revision)));
+    let unknown = || {
+        Error::usage(format!(
+            "{:?} names no commit here; check it, or fetch it first",
+            text::line(revision)
+        ))
+    };
     git.commit(revision)?.ok_or_else(unknown)
 }
 
 /// A stash holds what was never meant for a commit, and a dropped commit whatever it was dropped for.
 pub fn refuse_unreachable(git: &Git, revision: &str) -> Result<()> {
-    let Some(commit) = git.commit(revision)? else { return Ok(()) };
-    let named = ["--ignore-missing", "--not", "HEAD", "--branches", "--tags", "--remotes", "--"];
-    if git.run(&[&["rev-list", "--max-count=1", &commit], &named[..]].concat())?.is_empty() {
+    let Some(commit) = git.commit(revision)? else {
+        return Ok(());
+    };
+    let named = [
+        "--ignore-missing",
+        "--not",
+        "HEAD",
+        "--branches",
+        "--tags",
+        "--remotes",
+        "--",
+    ];
+    if git
+        .run(&[&["rev-list", "--max-count=1", &commit], &named[..]].concat())?
+        .is_empty()
+    {
         return Ok(());
     }
     let revision = text::line(revision);
@@ -81,49 +125,89 @@ pub fn refuse_unreachable(git: &Git, revision: &str) -> Result<()> {
 /// Read from the commit itself: at the edge of a shallow clone, `REV^` would make it look like the first.
 fn parent(git: &Git, commit: &str) -> Result<String> {
     let object = String::from_utf8_lossy(&git.run(&["cat-file", "commit", commit])?).into_owned();
-    let Some(parent) = object.lines().nth(1).and_then(|line| line.strip_prefix("parent ")) else {
+    let Some(parent) = object
+        .lines()
+        .nth(1)
+        .and_then(|line| line.strip_prefix("parent "))
+    else {
         return Ok(String::new());
     };
-    git.commit(parent)?
-        .ok_or_else(|| Error::failed(Cause::Snapshot, format!("the commit's parent is missing. {DEEPEN}")))
+    git.commit(parent)?.ok_or_else(|| {
+        Error::failed(
+            Cause::Snapshot,
+            format!("the commit's parent is missing. {DEEPEN}"),
+        )
+    })
 }
 
 fn fork_point(git: &Git, base: &str) -> Result<String> {
-    let shallow = || Ok::<_, Error>(git.line(&["rev-parse", "--is-shallow-repository"])?.as_deref() == Some("true"));
-    let fork = known(git, base).and_then(|base| git.line(&["merge-base", &base, &known(git, "HEAD")?]));
+    let shallow = || {
+        Ok::<_, Error>(
+            git.line(&["rev-parse", "--is-shallow-repository"])?
+                .as_deref()
+                == Some("true"),
+        )
+    };
+    let fork =
+        known(git, base).and_then(|base| git.line(&["merge-base", &base, &known(git, "HEAD")?]));
     let none = format!("HEAD has no commit in common with {}", text::line(base));
     match fork {
         Ok(Some(fork)) => Ok(fork),
         Ok(None) if shallow()? => Err(Error::failed(Cause::Snapshot, format!("{none}. {DEEPEN}"))),
         Ok(None) => Err(Error::usage(format!("{none}; name another base"))),
-        Err(fault) if shallow()? => Err(Error { message: format!("{fault}. {DEEPEN}"), ..fault }),
+        Err(fault) if shallow()? => Err(Error {
+            message: format!("{fault}. {DEEPEN}"),
+            ..fault
+        }),
         Err(fault) => Err(fault),
     }
 }
 
 fn branch_name(reference: &str) -> &str {
-    reference.trim_start_matches("refs/remotes/").trim_start_matches("refs/heads/")
+    reference
+        .trim_start_matches("refs/remotes/")
+        .trim_start_matches("refs/heads/")
 }
 
 /// By its full name, since a tag or a local branch called `origin/main` would win over the remote's.
 fn default_branch(git: &Git) -> Result<String> {
     let list = |format: &str, patterns: &[&str]| {
-        let listed = git.line(&[&["for-each-ref", format], patterns].concat())?.unwrap_or_default();
-        Ok::<_, Error>(Vec::from_iter(listed.lines().filter(|line| !line.is_empty()).map(str::to_owned)))
+        let listed = git
+            .line(&[&["for-each-ref", format], patterns].concat())?
+            .unwrap_or_default();
+        Ok::<_, Error>(Vec::from_iter(
+            listed
+                .lines()
+                .filter(|line| !line.is_empty())
+                .map(str::to_owned),
+        ))
     };
     let defaults = list("--format=%(symref)", &["refs/remotes/*/HEAD"])?;
-    let origins = defaults.iter().find(|branch| branch.starts_with("refs/remotes/origin/"));
+    let origins = defaults
+        .iter()
+        .find(|branch| branch.starts_with("refs/remotes/origin/"));
     if let Some(branch) = origins.or(defaults.first().filter(|_| defaults.len() == 1)) {
         return Ok(branch.clone());
     }
-    let usual = |folder| ["main", "master", "trunk", "develop"].map(|name| format!("refs/{folder}/{name}"));
+    let usual =
+        |folder| ["main", "master", "trunk", "develop"].map(|name| format!("refs/{folder}/{name}"));
     let usual = [usual("remotes/origin"), usual("heads")].concat();
-    let mut found = list("--format=%(refname)", &Vec::from_iter(usual.iter().map(String::as_str)))?;
+    let mut found = list(
+        "--format=%(refname)",
+        &Vec::from_iter(usual.iter().map(String::as_str)),
+    )?;
     // A pattern also matches `develop/topic`.
     found.retain(|branch| usual.contains(branch));
-    let names = text::line(&Vec::from_iter(found.iter().map(|branch| branch_name(branch))).join(", "));
+    let names =
+        text::line(&Vec::from_iter(found.iter().map(|branch| branch_name(branch))).join(", "));
     match found.last() {
-        Some(last) if found.iter().all(|other| other.rsplit('/').next() == last.rsplit('/').next()) => Ok(last.clone()),
+        Some(last)
+            if found
+                .iter()
+                .all(|other| other.rsplit('/').next() == last.rsplit('/').next()) =>
+        {
+            Ok(last.clone())
+        }
         _ => Err(Error::usage(format!(
             "cannot tell the default branch (candidates: {}); pass --base REF, or run `git remote set-head origin --auto`",
             if found.is_empty() { "none" } else { &names }
@@ -137,17 +221,38 @@ pub fn files_at(git: &Git, commit: &str, paths: &[&str]) -> Result<Vec<(Vec<u8>,
         return Ok(Vec::new());
     }
     let listed = git.run(&[&["ls-tree", "-z", commit, "--"], paths].concat())?;
-    let stored: Vec<_> = listing::stored(&listed, 2).filter(|(_, blob)| blob.mode & libc::S_IFDIR == 0).collect();
+    let stored: Vec<_> = listing::stored(&listed, 2)
+        .filter(|(_, blob)| blob.mode & libc::S_IFDIR == 0)
+        .collect();
     let mut found = Vec::new();
-    git.blobs(&Vec::from_iter(stored.iter().map(|(_, blob)| blob.id.as_str())), MAX_FILE_BYTES, &mut |at, bytes| {
-        found.extend(bytes.map(|bytes| (stored[at].0.clone(), Content::from_git(stored[at].1.mode, bytes))));
-    })?;
+    git.blobs(
+        &Vec::from_iter(stored.iter().map(|(_, blob)| blob.id.as_str())),
+        MAX_FILE_BYTES,
+        &mut |at, bytes| {
+            found.extend(bytes.map(|bytes| {
+                (
+                    stored[at].0.clone(),
+                    Content::from_git(stored[at].1.mode, bytes),
+                )
+            }));
+        },
+    )?;
     Ok(found)
 }
 
 /// Untracked paths that git does not ignore, or with `ignored` those that it does. A folder ends in a slash.
 pub fn untracked(git: &Git, ignored: bool) -> Result<Vec<Vec<u8>>> {
-    let only_ignored: &[&str] = if ignored { &["--ignored", "--directory"] } else { &[] };
-    let listed = git.run(&[&["ls-files", "-z", "--others", "--exclude-standard"], only_ignored].concat())?;
+    let only_ignored: &[&str] = if ignored {
+        &["--ignored", "--directory"]
+    } else {
+        &[]
+    };
+    let listed = git.run(
+        &[
+            &["ls-files", "-z", "--others", "--exclude-standard"],
+            only_ignored,
+        ]
+        .concat(),
+    )?;
     Ok(fields(&listed).map(<[u8]>::to_vec).collect())
 }

@@ -22,23 +22,36 @@ pub fn find<'a>(before: &'a Pinned, after: &'a Pinned) -> HashMap<&'a [u8], &'a 
         return HashMap::new();
     }
     let mut unchanged: HashMap<_, _> = deleted.iter().map(|&(path, bytes)| (bytes, path)).collect();
-    let mut moved: HashMap<_, _> =
-        added.iter().filter_map(|(to, bytes)| Some((*to, unchanged.remove(bytes)?))).collect();
+    let mut moved: HashMap<_, _> = added
+        .iter()
+        .filter_map(|(to, bytes)| Some((*to, unchanged.remove(bytes)?)))
+        .collect();
     let mut taken: HashSet<_> = moved.values().copied().collect();
 
     let mut holders: HashMap<&[u8], Vec<(&[u8], usize)>> = HashMap::new();
     for &(from, bytes) in deleted.iter().filter(|(from, _)| !taken.contains(from)) {
         let lines = lines(bytes);
-        lines.iter().for_each(|line| holders.entry(line).or_default().push((from, lines.len())));
+        lines
+            .iter()
+            .for_each(|line| holders.entry(line).or_default().push((from, lines.len())));
     }
     let mut pairs = Vec::new();
     for &(to, bytes) in added.iter().filter(|(to, _)| !moved.contains_key(to)) {
         let (lines, mut shared) = (lines(bytes), HashMap::new());
-        let telling = lines.iter().filter_map(|line| holders.get(line)).filter(|files| files.len() <= COMMON);
-        telling.flatten().for_each(|file| *shared.entry(file).or_insert(0) += 1);
-        let alike = shared.into_iter().map(|(&(from, size), shared)| (shared * 100 / size.max(lines.len()), from));
+        let telling = lines
+            .iter()
+            .filter_map(|line| holders.get(line))
+            .filter(|files| files.len() <= COMMON);
+        telling
+            .flatten()
+            .for_each(|file| *shared.entry(file).or_insert(0) += 1);
+        let alike = shared
+            .into_iter()
+            .map(|(&(from, size), shared)| (shared * 100 / size.max(lines.len()), from));
         pairs.extend(
-            alike.filter(|(per_cent, _)| *per_cent >= 50).map(|(per_cent, from)| (Reverse(per_cent), to, from)),
+            alike
+                .filter(|(per_cent, _)| *per_cent >= 50)
+                .map(|(per_cent, from)| (Reverse(per_cent), to, from)),
         );
     }
     pairs.sort_unstable();
@@ -51,5 +64,9 @@ pub fn find<'a>(before: &'a Pinned, after: &'a Pinned) -> HashMap<&'a [u8], &'a 
 }
 
 fn lines(bytes: &[u8]) -> HashSet<&[u8]> {
-    bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).collect()
+    bytes
+        .split(|&byte| byte == b'\n')
+        .map(<[u8]>::trim_ascii)
+        .filter(|line| !line.is_empty())
+        .collect()
 }

@@ -20,18 +20,31 @@ pub fn both(rows: &[Row], filter: &Filter, members: &[Stats]) -> Markup {
 }
 
 fn by_day(rows: &[Row], filter: &Filter) -> Markup {
-    let dated = || filter.runs(rows).filter_map(|run| Some((run, Offset::UTC.to_datetime(run.time()?).date())));
-    let Some((_, last)) = dated().next() else { return html! {} };
+    let dated = || {
+        filter
+            .runs(rows)
+            .filter_map(|run| Some((run, Offset::UTC.to_datetime(run.time()?).date())))
+    };
+    let Some((_, last)) = dated().next() else {
+        return html! {};
+    };
     let day = |column: usize| last.saturating_sub(((DAYS - 1 - column) as i64).days());
     let mut columns = [[0_u64; Severity::ALL.len()]; DAYS];
     let range = day(0)..=last;
     for (run, date) in dated().filter(|(_, date)| range.contains(date)) {
         let column = &mut columns[DAYS - 1 - (last.duration_since(date).as_hours() / 24) as usize];
-        for finding in run.findings.iter().filter(|finding| filter.takes_finding(run, finding)) {
+        for finding in run
+            .findings
+            .iter()
+            .filter(|finding| filter.takes_finding(run, finding))
+        {
             column[finding.severity() as usize] += 1;
         }
     }
-    let most = columns.iter().map(|column| column.iter().sum()).fold(1, u64::max);
+    let most = columns
+        .iter()
+        .map(|column| column.iter().sum())
+        .fold(1, u64::max);
     let (left, top, floor) = (34.0, 8.0, HEIGHT - 20.0);
     let (step, unit) = ((WIDTH - left) / DAYS as f64, (floor - top) / most as f64);
     let name = |severity: &Severity| severity.as_str().to_lowercase();
@@ -52,21 +65,36 @@ fn by_day(rows: &[Row], filter: &Filter) -> Markup {
         text x=(left) y=(HEIGHT - 3.0) { (label(day(0))) }
         text x=(WIDTH) y=(HEIGHT - 3.0) text-anchor="end" { (label(last)) }
     };
-    let occurs = |severity: &&Severity| columns.iter().any(|column| column[**severity as usize] > 0);
-    figure("Findings by day", Severity::ALL.iter().rev().filter(occurs).map(name), drawing)
+    let occurs =
+        |severity: &&Severity| columns.iter().any(|column| column[**severity as usize] > 0);
+    figure(
+        "Findings by day",
+        Severity::ALL.iter().rev().filter(occurs).map(name),
+        drawing,
+    )
 }
 
 fn by_member(members: &[Stats]) -> Markup {
     let mut members = Vec::from_iter(members.iter().filter(|member| member.findings > 0));
     members.sort_by_key(|member| Reverse(member.findings));
-    let Some(most) = members.first().map(|member| member.findings) else { return html! {} };
+    let Some(most) = members.first().map(|member| member.findings) else {
+        return html! {};
+    };
     let (left, right) = (130.0, 96.0);
-    let (step, unit) = ((HEIGHT / members.len().min(MEMBERS) as f64).min(32.0), (WIDTH - left - right) / most as f64);
+    let (step, unit) = (
+        (HEIGHT / members.len().min(MEMBERS) as f64).min(32.0),
+        (WIDTH - left - right) / most as f64,
+    );
     let names = ["accepted", "rejected", "other", "undecided"];
     let parts = |of: &Stats| {
         let rejected = of.with(Disposition::Rejected);
         let settled = of.decided() + of.dismissed_repeats;
-        [of.accepted(), rejected, settled - of.accepted() - rejected, of.findings - settled]
+        [
+            of.accepted(),
+            rejected,
+            settled - of.accepted() - rejected,
+            of.findings - settled,
+        ]
     };
     let drawing = html! {
         @for (at, member) in members.iter().take(MEMBERS).enumerate() {
@@ -88,7 +116,9 @@ fn by_member(members: &[Stats]) -> Markup {
 
 /// Each part that is not empty, with its size and the sum of those before it.
 fn stacked<T>(parts: impl Iterator<Item = (T, u64)>) -> impl Iterator<Item = (T, u64, u64)> {
-    parts.filter(|(_, n)| *n > 0).scan(0, |sum, (part, n)| Some((part, n, std::mem::replace(sum, *sum + n))))
+    parts.filter(|(_, n)| *n > 0).scan(0, |sum, (part, n)| {
+        Some((part, n, std::mem::replace(sum, *sum + n)))
+    })
 }
 
 fn px(length: f64) -> String {

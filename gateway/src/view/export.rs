@@ -19,11 +19,17 @@ pub fn export(workspace: &Workspace, file: &Path, limit: usize) -> Result<()> {
     let file = path::absolute(file).at("resolve", file)?;
     let file = workspace.without_links(&file)?;
     if file.metadata().is_ok_and(|existing| !existing.is_file()) {
-        return Err(Error::usage(format!("{} is not a regular file; name one, such as reviews.html", shown(file))));
+        return Err(Error::usage(format!(
+            "{} is not a regular file; name one, such as reviews.html",
+            shown(file)
+        )));
     }
     let start = files::open_regular(file).and_then(|existing| files::read_up_to(&existing, 0));
     if start.is_ok_and(|start| !matches!(start[..], [] | [b'<'])) {
-        return Err(Error::usage(format!("{} exists and is no HTML page; name another file", shown(file))));
+        return Err(Error::usage(format!(
+            "{} exists and is no HTML page; name another file",
+            shown(file)
+        )));
     }
     files::replace(file, static_page(workspace, limit)?, 0o666)
 }
@@ -34,7 +40,11 @@ pub fn static_page(workspace: &Workspace, limit: usize) -> Result<String> {
     let bytes = history.read()?;
     let rows = history.parse::<Row>(bytes.as_deref())?.runs;
     let whole: Document = history.parse(bytes.as_deref())?;
-    let first = if limit == 0 { 0 } else { rows.len().saturating_sub(limit) };
+    let first = if limit == 0 {
+        0
+    } else {
+        rows.len().saturating_sub(limit)
+    };
     let members = stats::by_member(&rows, &Filter::default());
     let content = html! {
         h1.unseen { "Reviews" }
@@ -47,8 +57,7 @@ pub fn static_page(workspace: &Workspace, limit: usize) -> Result<String> {
         p.quiet { "Exported at " (history::timestamp()) "." }
     };
     let nav = html! { a href="#reviewers" { "Reviewers" } a href="#runs" { "Runs" } };
-    let head =
-        html! { meta http-equiv="Content-Security-Policy" content={ (layout::policy()) "; form-action 'none'" }; };
+    let head = html! { meta http-equiv="Content-Security-Policy" content={ (layout::policy()) "; form-action 'none'" }; };
     let title = format!("{} · extrev", layout::project(workspace));
     Ok(layout::document(&title, head, layout::chrome(workspace, nav, content)).into_string())
 }
@@ -56,7 +65,11 @@ pub fn static_page(workspace: &Workspace, limit: usize) -> Result<String> {
 /// Newest first, but a council's turns stay together and in their order.
 fn runs(rows: &[Row], raw: &[&RawValue]) -> Markup {
     let mut councils = HashMap::<_, Vec<usize>>::new();
-    for (at, row) in rows.iter().enumerate().filter(|(_, row)| row.kind() == Kind::Council) {
+    for (at, row) in rows
+        .iter()
+        .enumerate()
+        .filter(|(_, row)| row.kind() == Kind::Council)
+    {
         councils.entry(row.group.get()).or_default().push(at);
     }
     let receipt = |run| html! { details { summary { "Receipt" } (run::receipt(&run)) } };

@@ -8,7 +8,11 @@ use extrev_policy::text;
 use maud::{Markup, html};
 
 /// The findings of a served page. `rows` holds at least every run that has the id of one of theirs.
-pub fn cards<'r, 'a: 'r>(visit: &Visit, rows: &[Row], findings: impl IntoIterator<Item = Located<'r, 'a>>) -> Markup {
+pub fn cards<'r, 'a: 'r>(
+    visit: &Visit,
+    rows: &[Row],
+    findings: impl IntoIterator<Item = Located<'r, 'a>>,
+) -> Markup {
     html! {
         @for (place, located) in findings.into_iter().enumerate() {
             // After a decision the browser comes back to this place, which the next finding may have taken.
@@ -28,12 +32,23 @@ pub fn static_card(located: Located) -> Markup {
     html! { article.card.finding { (content(located, false)) } }
 }
 
-fn content(Located { run, finding: stored }: Located, with_origin: bool) -> Markup {
+fn content(
+    Located {
+        run,
+        finding: stored,
+    }: Located,
+    with_origin: bool,
+) -> Markup {
     let finding = stored.finding();
     let severity = finding.severity.as_str().to_lowercase();
-    let facts = [stored.id.line(), stored.category.line(), stored.recurrence().unwrap_or_default().into()];
+    let facts = [
+        stored.id.line(),
+        stored.category.line(),
+        stored.recurrence().unwrap_or_default().into(),
+    ];
     let is_real = finding.disposition.is_some_and(|value| !value.dismisses());
-    let [found, missing] = [Evidence::Found, Evidence::NotFound].map(|evidence| finding.evidence == Some(evidence));
+    let [found, missing] =
+        [Evidence::Found, Evidence::NotFound].map(|evidence| finding.evidence == Some(evidence));
     html! {
         div.sides {
             div.claim {
@@ -71,19 +86,30 @@ fn content(Located { run, finding: stored }: Located, with_origin: bool) -> Mark
 /// neither do the removed lines of a quoted diff.
 fn numbered(finding: &Finding) -> Vec<(Option<u64>, String)> {
     let quote = text::block(&finding.quote);
-    let is_diff = ['+', '-'].iter().all(|&margin| quote.lines().any(|line| line.starts_with(margin)));
-    let mut next = finding.line.filter(|_| finding.evidence == Some(Evidence::Found));
+    let is_diff = ['+', '-']
+        .iter()
+        .all(|&margin| quote.lines().any(|line| line.starts_with(margin)));
+    let mut next = finding
+        .line
+        .filter(|_| finding.evidence == Some(Evidence::Found));
     let number = |line: &str| {
         let number = next.filter(|_| !(is_diff && line.starts_with('-')));
         next = number.map_or(next, |number| number.checked_add(1));
         (number, line.to_owned())
     };
-    quote.lines().skip_while(|line| line.trim().is_empty()).map(number).collect()
+    quote
+        .lines()
+        .skip_while(|line| line.trim().is_empty())
+        .map(number)
+        .collect()
 }
 
 fn form(visit: &Visit, Located { run, finding }: Located, place: usize) -> Markup {
     // Encoded once more, since a browser changes the line ends in a field.
-    let target = Query::default().with("run", run.run_id.get()).with("finding", finding.id.get()).with("place", place);
+    let target = Query::default()
+        .with("run", run.run_id.get())
+        .with("finding", finding.id.get())
+        .with("place", place);
     html! {
         form.decide method="post" action=(visit.query.link(visit.page))
             aria-label={ "Decide on " (finding.id.line()) } {
@@ -105,15 +131,32 @@ mod tests {
     use super::*;
 
     fn numbers(quote: &str, evidence: Evidence) -> Vec<Option<u64>> {
-        let finding = Finding { quote: quote.into(), line: Some(7), evidence: Some(evidence), ..Finding::default() };
-        numbered(&finding).into_iter().map(|(number, _)| number).collect()
+        let finding = Finding {
+            quote: quote.into(),
+            line: Some(7),
+            evidence: Some(evidence),
+            ..Finding::default()
+        };
+        numbered(&finding)
+            .into_iter()
+            .map(|(number, _)| number)
+            .collect()
     }
 
     #[test]
     fn only_lines_that_are_in_the_file_get_a_number() {
-        assert_eq!(numbers(" \r\na\r\n\r\nb", Evidence::Found), [Some(7), Some(8), Some(9)]);
-        assert_eq!(numbers("-old\n+new\n same", Evidence::Found), [None, Some(7), Some(8)]);
-        assert_eq!(numbers("- a list\n- of two", Evidence::Found), [Some(7), Some(8)]);
+        assert_eq!(
+            numbers(" \r\na\r\n\r\nb", Evidence::Found),
+            [Some(7), Some(8), Some(9)]
+        );
+        assert_eq!(
+            numbers("-old\n+new\n same", Evidence::Found),
+            [None, Some(7), Some(8)]
+        );
+        assert_eq!(
+            numbers("- a list\n- of two", Evidence::Found),
+            [Some(7), Some(8)]
+        );
         assert_eq!(numbers("a\nb", Evidence::NotFound), [None, None]);
     }
 }

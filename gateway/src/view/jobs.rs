@@ -14,7 +14,10 @@ use maud::{Markup, html};
 const ROW: usize = 36;
 
 fn running(workspace: &Workspace) -> Result<Vec<Job>> {
-    Ok(jobs::list(workspace)?.into_iter().filter(|job| !job.state.is_final()).collect())
+    Ok(jobs::list(workspace)?
+        .into_iter()
+        .filter(|job| !job.state.is_final())
+        .collect())
 }
 
 /// As high as the jobs are now. Without a script it cannot grow, so it scrolls when more start.
@@ -31,7 +34,11 @@ pub fn page(workspace: &Workspace) -> Markup {
             Ok(jobs) => { @for job in &jobs { (row(job)) } },
         } }
     };
-    layout::document("Running jobs", html! { meta http-equiv="refresh" content="2"; }, body)
+    layout::document(
+        "Running jobs",
+        html! { meta http-equiv="refresh" content="2"; },
+        body,
+    )
 }
 
 fn row(job: &Job) -> Markup {

@@ -32,7 +32,9 @@ pub fn findings(visit: &Visit) -> Result<Markup> {
 pub fn runs(visit: &Visit) -> Result<Markup> {
     filtered(visit, "Runs", |rows, filter| {
         let paging = Paging::new(visit, filter.runs(rows).count(), RUNS_ON_A_PAGE);
-        let runs = paging.take(filter.runs(rows)).map(|run| (run, query::link(Page::Run, "id", &run.run_id.get())));
+        let runs = paging
+            .take(filter.runs(rows))
+            .map(|run| (run, query::link(Page::Run, "id", &run.run_id.get())));
         html! { h2 { (count(paging.total, "run")) } @if paging.total > 0 { (run_table(runs)) } (paging.links()) }
     })
 }
@@ -44,10 +46,17 @@ pub fn reviewers(visit: &Visit) -> Result<Markup> {
     })
 }
 
-fn filtered(visit: &Visit, title: &str, content: impl FnOnce(&[Row], &Filter) -> Markup) -> Result<Markup> {
+fn filtered(
+    visit: &Visit,
+    title: &str,
+    content: impl FnOnce(&[Row], &Filter) -> Markup,
+) -> Result<Markup> {
     let filter = visit.query.filter()?;
     let content = with_rows(History::of(visit.workspace), |rows| content(rows, &filter))?;
-    Ok(visit.page(title, html! { h1 { (title) } (filter_form(visit)) (content) }))
+    Ok(visit.page(
+        title,
+        html! { h1 { (title) } (filter_form(visit)) (content) },
+    ))
 }
 
 fn filter_form(visit: &Visit) -> Markup {
@@ -136,7 +145,13 @@ impl<'v> Paging<'v> {
     /// A page past the end is the last one, since deciding on a finding can shorten the list.
     fn new(visit: &'v Visit, total: usize, size: usize) -> Self {
         let pages = total.div_ceil(size).max(1);
-        Self { visit, total, size, pages, page: visit.query.get(PAGE).parse().unwrap_or(1).clamp(1, pages) }
+        Self {
+            visit,
+            total,
+            size,
+            pages,
+            page: visit.query.get(PAGE).parse().unwrap_or(1).clamp(1, pages),
+        }
     }
 
     fn take<I: Iterator>(&self, items: I) -> impl Iterator<Item = I::Item> + use<I> {
@@ -144,7 +159,13 @@ impl<'v> Paging<'v> {
     }
 
     fn links(&self) -> Markup {
-        let to = |page: usize| self.visit.query.clone().with(PAGE, page).link(self.visit.page);
+        let to = |page: usize| {
+            self.visit
+                .query
+                .clone()
+                .with(PAGE, page)
+                .link(self.visit.page)
+        };
         html! {
             @if self.pages > 1 {
                 nav.paging aria-label="Pages" {

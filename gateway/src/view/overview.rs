@@ -39,15 +39,37 @@ pub fn page(visit: &Visit) -> Result<Markup> {
 
 pub fn tiles(rows: &[Row], members: &[Stats]) -> Markup {
     let sum = |figure: &dyn Fn(&Stats) -> u64| members.iter().map(figure).sum::<u64>();
-    let undecided = rows.iter().flat_map(|run| run.findings.iter().filter(|finding| run.awaits(finding)));
-    let (undecided, serious) = undecided
-        .fold((0, 0), |(all, serious), finding| (all + 1, serious + u64::from(finding.severity() >= Severity::High)));
+    let undecided = rows
+        .iter()
+        .flat_map(|run| run.findings.iter().filter(|finding| run.awaits(finding)));
+    let (undecided, serious) = undecided.fold((0, 0), |(all, serious), finding| {
+        (
+            all + 1,
+            serious + u64::from(finding.severity() >= Severity::High),
+        )
+    });
     let (decided, quoted) = (sum(&|of| of.decided()), sum(&|of| of.quoted));
     let tiles = [
-        ("Awaiting a decision", u64::to_string(&undecided), format!("{serious} high or blocking")),
-        ("Runs", rows.len().to_string(), format!("{} not completed", sum(&|of| of.failed()))),
-        ("Accepted", percent(sum(&|of| of.accepted()), decided), format!("of {}", count(decided, "decision"))),
-        ("Evidence found", percent(sum(&|of| of.found), quoted), format!("of {}", count(quoted, "quote"))),
+        (
+            "Awaiting a decision",
+            u64::to_string(&undecided),
+            format!("{serious} high or blocking"),
+        ),
+        (
+            "Runs",
+            rows.len().to_string(),
+            format!("{} not completed", sum(&|of| of.failed())),
+        ),
+        (
+            "Accepted",
+            percent(sum(&|of| of.accepted()), decided),
+            format!("of {}", count(decided, "decision")),
+        ),
+        (
+            "Evidence found",
+            percent(sum(&|of| of.found), quoted),
+            format!("of {}", count(quoted, "quote")),
+        ),
     ];
     html! {
         dl.tiles {

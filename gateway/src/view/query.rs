@@ -14,12 +14,17 @@ pub struct Query(Vec<(String, String)>);
 
 impl Query {
     pub fn parse(encoded: &[u8]) -> Result<Self> {
-        serde_urlencoded::from_bytes(encoded).map(Self).step("read the request's fields")
+        serde_urlencoded::from_bytes(encoded)
+            .map(Self)
+            .step("read the request's fields")
     }
 
     /// Empty if there is no such field.
     pub fn get(&self, name: &str) -> &str {
-        self.0.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
+        self.0
+            .iter()
+            .find(|(key, _)| key == name)
+            .map_or("", |(_, value)| value)
     }
 
     /// An empty value removes the field.
@@ -40,7 +45,12 @@ impl Query {
 
     /// Relative, so it stays under the token.
     pub fn link(&self, page: Page) -> String {
-        format!("./{}{}{}", page.path(), if self.0.is_empty() { "" } else { "?" }, self.encode())
+        format!(
+            "./{}{}{}",
+            page.path(),
+            if self.0.is_empty() { "" } else { "?" },
+            self.encode()
+        )
     }
 }
 

@@ -14,7 +14,10 @@ use serde_json::value::RawValue;
 
 /// A stored run, read both ways: as the lists read it, and whole.
 pub fn read(raw: &RawValue) -> (Row<'_>, Run) {
-    (serde_json::from_str(raw.get()).unwrap_or_default(), Run::from_stored(raw.get()))
+    (
+        serde_json::from_str(raw.get()).unwrap_or_default(),
+        Run::from_stored(raw.get()),
+    )
 }
 
 /// Gives `content` the runs that mention `name` and pass the test. No other run is parsed.
@@ -30,9 +33,15 @@ fn with_runs(
     let candidates = mentioning(&document.runs, name).map(|(_, raw)| read(raw));
     let (rows, runs): (Vec<_>, Vec<_>) = candidates.filter(|(row, _)| is_wanted(row)).unzip();
     if rows.is_empty() {
-        return Err(Error::no(format!("the history has no {noun} {}", text::line(name))));
+        return Err(Error::no(format!(
+            "the history has no {noun} {}",
+            text::line(name)
+        )));
     }
-    Ok(visit.page(&format!("{noun} {}", text::brief(name, 80)), content(&rows, &runs)))
+    Ok(visit.page(
+        &format!("{noun} {}", text::brief(name, 80)),
+        content(&rows, &runs),
+    ))
 }
 
 /// Correctless's script can repeat an id, so this may show several runs.
@@ -113,14 +122,28 @@ fn words(run: &Run) -> Markup {
     let left_out = run.subject.iter().flat_map(|subject| &subject.left_out);
     let carried = run.carried.iter().map(|earlier| {
         let (state, finding) = (earlier.state.as_str().replace('_', " "), &earlier.finding);
-        format!("{state}: {} {} ({} of {})\n", finding.severity, finding.title, finding.id, earlier.run_id)
+        format!(
+            "{state}: {} {} ({} of {})\n",
+            finding.severity, finding.title, finding.id, earlier.run_id
+        )
     });
     let more = [
         ("why it was not completed", run.reason.clone()),
         ("the CLI said", run.diagnostic.clone()),
-        ("scorecard", run.scorecard.iter().map(ToString::to_string).collect()),
-        ("lost from the answer", run.losses.describe().unwrap_or_default()),
-        ("not reviewed", left_out.map(|(path, why)| format!("{path} ({why})\n")).collect()),
+        (
+            "scorecard",
+            run.scorecard.iter().map(ToString::to_string).collect(),
+        ),
+        (
+            "lost from the answer",
+            run.losses.describe().unwrap_or_default(),
+        ),
+        (
+            "not reviewed",
+            left_out
+                .map(|(path, why)| format!("{path} ({why})\n"))
+                .collect(),
+        ),
         ("from earlier rounds", carried.collect()),
     ];
     html! {

@@ -33,10 +33,24 @@ struct Site {
 impl Server {
     /// Port 0 is any free one.
     pub fn bind(workspace: &Workspace, port: u16) -> Result<Self> {
-        let taken = |fault| Error::usage(format!("cannot listen on 127.0.0.1:{port}: {fault}; try another --port"));
+        let taken = |fault| {
+            Error::usage(format!(
+                "cannot listen on 127.0.0.1:{port}: {fault}; try another --port"
+            ))
+        };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(taken)?;
-        let address = listener.set_nonblocking(true).and_then(|()| listener.local_addr()).step("set up the port")?;
-        Ok(Self { listener, address, site: Site { workspace: workspace.clone(), guard: Guard::new() } })
+        let address = listener
+            .set_nonblocking(true)
+            .and_then(|()| listener.local_addr())
+            .step("set up the port")?;
+        Ok(Self {
+            listener,
+            address,
+            site: Site {
+                workspace: workspace.clone(),
+                guard: Guard::new(),
+            },
+        })
     }
 
     pub fn url(&self) -> String {
@@ -46,30 +60,55 @@ impl Server {
     /// Until a signal ends the process. The writer's changes are atomic, so that is safe at any moment.
     pub fn serve(self) -> Result<()> {
         // One page is made at a time, so memory holds one copy of the history however many tabs ask.
-        let runtime = tokio::runtime::Builder::new_current_thread().max_blocking_threads(1).enable_all().build();
-        let app = axum::Router::new().fallback(respond).with_state(Arc::new(self.site));
-        let serving = async { axum::serve(tokio::net::TcpListener::from_std(self.listener)?, app).await };
-        runtime.and_then(|runtime| runtime.block_on(serving)).step("serve the page")
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .max_blocking_threads(1)
+            .enable_all()
+            .build();
+        let app = axum::Router::new()
+            .fallback(respond)
+            .with_state(Arc::new(self.site));
+        let serving =
+            async { axum::serve(tokio::net::TcpListener::from_std(self.listener)?, app).await };
+        runtime
+            .and_then(|runtime| runtime.block_on(serving))
+            .step("serve the page")
     }
 }
 
 async fn respond(State(site): State<Arc<Site>>, request: Request) -> Response {
     let (head, form) = request.into_parts();
-    let admitted = site.guard.admit(&head.method, head.uri.path(), &head.headers).map(Page::at);
-    let framed_by = if admitted == Ok(Some(Page::Jobs)) { "'self'" } else { "'none'" };
+    let admitted = site
+        .guard
+        .admit(&head.method, head.uri.path(), &head.headers)
+        .map(Page::at);
+    let framed_by = if admitted == Ok(Some(Page::Jobs)) {
+        "'self'"
+    } else {
+        "'none'"
+    };
     let response = match admitted {
         Err(why) => (StatusCode::FORBIDDEN, why).into_response(),
         Ok(None) => (StatusCode::NOT_FOUND, "There is no such page.").into_response(),
         Ok(Some(page)) => match body::to_bytes(form, MAX_FORM_BYTES).await {
             Err(_) => (StatusCode::PAYLOAD_TOO_LARGE, "The form is too large.").into_response(),
             Ok(form) => {
-                let answer = move || site.answer(&head.method, page, head.uri.query().unwrap_or_default(), &form);
+                let answer = move || {
+                    site.answer(
+                        &head.method,
+                        page,
+                        head.uri.query().unwrap_or_default(),
+                        &form,
+                    )
+                };
                 let answered = tokio::task::spawn_blocking(answer).await;
                 answered.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
             }
         },
     };
-    let policy = format!("{}; form-action 'self'; frame-src 'self'; frame-ancestors {framed_by}", layout::policy());
+    let policy = format!(
+        "{}; form-action 'self'; frame-src 'self'; frame-ancestors {framed_by}",
+        layout::policy()
+    );
     let fixed = [
         // With `no-referrer` a browser would send `Origin: null` with the page's own forms.
         ("referrer-policy", "same-origin"),
@@ -83,19 +122,40 @@ async fn respond(State(site): State<Arc<Site>>, request: Request) -> Response {
 
 impl Site {
     fn answer(&self, method: &Method, page: Page, query: &str, form: &[u8]) -> Response {
-        let mut visit = Visit { workspace: &self.workspace, page, query: Query::default(), notice: String::new() };
+        let mut visit = Visit {
+            workspace: &self.workspace,
+            page,
+            query: Query::default(),
+            notice: String::new(),
+        };
         let answered = Query::parse(query.as_bytes()).and_then(|query| {
-            (visit.notice, visit.query) = (text::brief(query.get(NOTICE), 400), query.with(NOTICE, ""));
+            (visit.notice, visit.query) =
+                (text::brief(query.get(NOTICE), 400), query.with(NOTICE, ""));
             match *method {
                 Method::GET | Method::HEAD => show(&visit),
                 Method::POST => decide(&visit, &Query::parse(form)?),
-                _ => Ok((StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "GET, HEAD, POST")]).into_response()),
+                _ => Ok((
+                    StatusCode::METHOD_NOT_ALLOWED,
+                    [(header::ALLOW, "GET, HEAD, POST")],
+                )
+                    .into_response()),
             }
         });
         answered.unwrap_or_else(|fault| {
-            let status = if fault.exit == Exit::No { StatusCode::NOT_FOUND } else { StatusCode::BAD_REQUEST };
-            let title = if method == Method::POST { "Not saved" } else { "Cannot show this" };
-            let page = visit.page(title, html! { h1 { (title) } p.fault role="alert" { (fault.message) } });
+            let status = if fault.exit == Exit::No {
+                StatusCode::NOT_FOUND
+            } else {
+                StatusCode::BAD_REQUEST
+            };
+            let title = if method == Method::POST {
+                "Not saved"
+            } else {
+                "Cannot show this"
+            };
+            let page = visit.page(
+                title,
+                html! { h1 { (title) } p.fault role="alert" { (fault.message) } },
+            );
             (status, Html(page.into_string())).into_response()
         })
     }
@@ -120,9 +180,18 @@ fn decide(visit: &Visit, form: &Query) -> Result<Response> {
     let value: Disposition = form.get("value").parse().map_err(unknown)?;
     let target = Query::parse(form.get("target").as_bytes())?;
     let (run, finding) = (target.get("run"), target.get("finding"));
-    let warning = History::of(visit.workspace).set_disposition(run, finding, value, form.get("reason"))?;
+    let warning =
+        History::of(visit.workspace).set_disposition(run, finding, value, form.get("reason"))?;
     let warning = warning.map_or(String::new(), |warning| format!(" Warning: {warning}"));
-    let notice = format!("Saved: {} of {} is {value}.{warning}", text::brief(finding, 40), text::brief(run, 80));
+    let notice = format!(
+        "Saved: {} of {} is {value}.{warning}",
+        text::brief(finding, 40),
+        text::brief(run, 80)
+    );
     let back = visit.query.clone().with(NOTICE, notice).link(visit.page);
-    Ok(Redirect::to(&format!("{back}#f{}", target.get("place").parse().unwrap_or(0_usize))).into_response())
+    Ok(Redirect::to(&format!(
+        "{back}#f{}",
+        target.get("place").parse().unwrap_or(0_usize)
+    ))
+    .into_response())
 }

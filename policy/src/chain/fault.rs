@@ -48,7 +48,10 @@ impl Commits {
     pub fn hashes(version: &[u8]) -> impl Iterator<Item = &str> {
         const KEY: &[u8] = b"\"hash\"";
         memchr::memmem::find_iter(version, KEY).filter_map(|at| {
-            let value = version[at + KEY.len()..].trim_ascii_start().strip_prefix(b":")?.trim_ascii_start();
+            let value = version[at + KEY.len()..]
+                .trim_ascii_start()
+                .strip_prefix(b":")?
+                .trim_ascii_start();
             str::from_utf8(value.get(1..65)?).ok()
         })
     }
@@ -64,18 +67,36 @@ impl Fault {
             (_, "") => format!("run {run_id}"),
             _ => format!("{part} in run {run_id}"),
         };
-        Self { id, harm, run_id, record, link: None, hearsay: false }
+        Self {
+            id,
+            harm,
+            run_id,
+            record,
+            link: None,
+            hearsay: false,
+        }
     }
 
     /// Its id depends on the link alone, so it is the same with and without a journal to name the record.
     pub(super) fn of_link(harm: Harm, run_id: &str, part: &str, hash: &str) -> Self {
-        Self { id: Self::new(harm, "", "", &[hash]).id, link: Some(hash.into()), ..Self::new(harm, run_id, part, &[]) }
+        Self {
+            id: Self::new(harm, "", "", &[hash]).id,
+            link: Some(hash.into()),
+            ..Self::new(harm, run_id, part, &[])
+        }
     }
 
     pub(super) fn is_explained_by(&self, commits: &Commits) -> bool {
         let Some(link) = &self.link else { return false };
-        let (behind_head, elsewhere) = (commits.behind_head.contains(link), commits.elsewhere.contains(link));
-        if self.harm == Harm::Foreign { behind_head || elsewhere } else { !behind_head && (elsewhere || self.hearsay) }
+        let (behind_head, elsewhere) = (
+            commits.behind_head.contains(link),
+            commits.elsewhere.contains(link),
+        );
+        if self.harm == Harm::Foreign {
+            behind_head || elsewhere
+        } else {
+            !behind_head && (elsewhere || self.hearsay)
+        }
     }
 }
 

@@ -41,7 +41,10 @@ impl<'a> Journal<'a> {
         let mut journal = Self::default();
         for line in text.split('\n') {
             if let Some(start) = line.strip_prefix('+').filter(|start| start.len() == SHORT) {
-                let entry = journal.entries.iter_mut().rfind(|entry| entry.hash.starts_with(start));
+                let entry = journal
+                    .entries
+                    .iter_mut()
+                    .rfind(|entry| entry.hash.starts_with(start));
                 entry.into_iter().for_each(|entry| entry.confirmed = true);
             } else if let Some(digest) = line.strip_prefix('=') {
                 journal.kept.insert(digest);
@@ -49,8 +52,16 @@ impl<'a> Journal<'a> {
                 journal.accepted.extend(fault.split_once('\t'));
             } else {
                 let mut fields = line.split('\t');
-                let [hash, subject, content, run_id, part] = [(); 5].map(|()| fields.next().unwrap_or_default());
-                let entry = Entry { hash, subject, content, run_id, part, confirmed: false };
+                let [hash, subject, content, run_id, part] =
+                    [(); 5].map(|()| fields.next().unwrap_or_default());
+                let entry = Entry {
+                    hash,
+                    subject,
+                    content,
+                    run_id,
+                    part,
+                    confirmed: false,
+                };
                 journal.entries.extend((hash.len() == 64).then_some(entry));
             }
         }
@@ -59,11 +70,18 @@ impl<'a> Journal<'a> {
 
     /// The last link that reached the history, if any did.
     pub fn head(&self, is_there: impl Fn(&str) -> bool) -> Option<&'a str> {
-        self.entries.iter().rfind(|entry| entry.confirmed || is_there(entry.hash)).map(|entry| entry.hash)
+        self.entries
+            .iter()
+            .rfind(|entry| entry.confirmed || is_there(entry.hash))
+            .map(|entry| entry.hash)
     }
 
     pub(super) fn places(&self) -> HashMap<&'a str, usize> {
-        self.entries.iter().enumerate().map(|(place, entry)| (entry.hash, place)).collect()
+        self.entries
+            .iter()
+            .enumerate()
+            .map(|(place, entry)| (entry.hash, place))
+            .collect()
     }
 }
 
@@ -72,8 +90,15 @@ pub fn tag(name: &str) -> String {
 }
 
 pub fn announcement(link: &Link, subject: Option<&SubjectNote>) -> String {
-    let (key, content) = subject.map(|subject| (tag(&subject.key), tag(&subject.hash))).unwrap_or_default();
-    format!("\n{}\t{key}\t{content}\t{}\t{}", link.hash, field(link.event.run_id()), field(&link.event.part()))
+    let (key, content) = subject
+        .map(|subject| (tag(&subject.key), tag(&subject.hash)))
+        .unwrap_or_default();
+    format!(
+        "\n{}\t{key}\t{content}\t{}\t{}",
+        link.hash,
+        field(link.event.run_id()),
+        field(&link.event.part())
+    )
 }
 
 pub fn confirmation(link: &Link) -> String {

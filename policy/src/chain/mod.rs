@@ -40,10 +40,7 @@ pub enum Event {
         at: String,
     },
     /// A kept result that `repair` took in, and that the writer cannot vouch for.
-    Adopted {
-        run_id: String,
-        digest: String,
-    },
+    Adopted { run_id: String, digest: String },
     /// The next link replaced a disposition that no link stood for. `fault` is that fault's id.
     Overwritten {
         run_id: String,
@@ -81,7 +78,9 @@ impl Event {
     pub fn part(&self) -> String {
         match self {
             Self::Run { .. } | Self::Adopted { .. } => String::new(),
-            Self::Disposition { finding, .. } | Self::Overwritten { finding, .. } => disposition_of(finding),
+            Self::Disposition { finding, .. } | Self::Overwritten { finding, .. } => {
+                disposition_of(finding)
+            }
             Self::Repaired { at, .. } => format!("the repair of {}", text::brief(at, 40)),
             Self::Accepted { at, .. } => format!("the acceptance of {}", text::brief(at, 40)),
         }
@@ -108,8 +107,16 @@ pub struct Link {
 impl Link {
     pub fn new(event: Event, prev: &str, own_head: &str) -> Self {
         let resumes = (own_head != prev).then(|| own_head.to_owned());
-        let link = Self { event, prev: prev.to_owned(), resumes, hash: String::new() };
-        Self { hash: link.computed_hash(), ..link }
+        let link = Self {
+            event,
+            prev: prev.to_owned(),
+            resumes,
+            hash: String::new(),
+        };
+        Self {
+            hash: link.computed_hash(),
+            ..link
+        }
     }
 
     /// `None` if the stored link is malformed or does not match its hash.

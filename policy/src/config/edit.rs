@@ -9,7 +9,12 @@ use std::path::Path;
 const KEYS: &str = "bin, model, effort, timeout_seconds, timeout, stdin, base_args";
 
 impl Config {
-    pub fn set_model(&mut self, reviewer: Reviewer, pairs: &[(&str, &str)], root: &Path) -> Result<(), Refusal> {
+    pub fn set_model(
+        &mut self,
+        reviewer: Reviewer,
+        pairs: &[(&str, &str)],
+        root: &Path,
+    ) -> Result<(), Refusal> {
         let mut changed = self.clone();
         let entry = &mut changed.0["workflow"]["external_models"][reviewer.as_str()];
         if !entry.is_object() {
@@ -19,11 +24,17 @@ impl Config {
             let value = match key {
                 "bin" | "model" | "effort" => text.into(),
                 // Text that is not JSON stays a string, and the check below then names what is allowed.
-                "timeout_seconds" | "timeout" | "stdin" | "base_args" => text.parse().unwrap_or_else(|_| text.into()),
+                "timeout_seconds" | "timeout" | "stdin" | "base_args" => {
+                    text.parse().unwrap_or_else(|_| text.into())
+                }
                 _ => return Err(Refusal::new("the key", format!("{key:?}"), KEYS)),
             };
             // A `timeout` beside an older `timeout_seconds` would have no effect.
-            let key = if key == "timeout" && entry.get("timeout_seconds").is_some() { "timeout_seconds" } else { key };
+            let key = if key == "timeout" && entry.get("timeout_seconds").is_some() {
+                "timeout_seconds"
+            } else {
+                key
+            };
             entry[key] = value;
         }
         changed.invocation(reviewer, root)?;
@@ -33,7 +44,10 @@ impl Config {
 
     /// `None` removes the key, which leaves the choice to the intensity.
     pub fn set_required(&mut self, required: Option<bool>) {
-        match (required, self.0.get_mut("workflow").and_then(Value::as_object_mut)) {
+        match (
+            required,
+            self.0.get_mut("workflow").and_then(Value::as_object_mut),
+        ) {
             (Some(required), _) => self.0["workflow"]["require_external_review"] = required.into(),
             (None, Some(workflow)) => drop(workflow.shift_remove("require_external_review")),
             (None, None) => {}

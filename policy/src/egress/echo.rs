@@ -17,8 +17,15 @@ pub struct EchoMask {
 
 impl EchoMask {
     pub fn new<'a>(secrets: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        let secrets = secrets.into_iter().filter(|secret| secret.len() >= SHORTEST);
-        Self { secrets: secrets.map(|secret| Zeroizing::new(secret.to_vec())).collect(), held: Vec::new() }
+        let secrets = secrets
+            .into_iter()
+            .filter(|secret| secret.len() >= SHORTEST);
+        Self {
+            secrets: secrets
+                .map(|secret| Zeroizing::new(secret.to_vec()))
+                .collect(),
+            held: Vec::new(),
+        }
     }
 
     pub fn whole(&self, mut bytes: Vec<u8>) -> Vec<u8> {
@@ -34,9 +41,15 @@ impl EchoMask {
     pub fn piece(&mut self, piece: &[u8]) -> Vec<u8> {
         let mut bytes = self.whole([&self.held, piece].concat());
         let begun = |secret: &Zeroizing<Vec<u8>>| {
-            (bytes.len().saturating_sub(secret.len())..bytes.len()).find(|&at| secret.starts_with(&bytes[at..]))
+            (bytes.len().saturating_sub(secret.len())..bytes.len())
+                .find(|&at| secret.starts_with(&bytes[at..]))
         };
-        let from = self.secrets.iter().filter_map(begun).min().unwrap_or(bytes.len());
+        let from = self
+            .secrets
+            .iter()
+            .filter_map(begun)
+            .min()
+            .unwrap_or(bytes.len());
         self.held = bytes.split_off(from);
         bytes
     }

@@ -60,45 +60,156 @@ type Routes = &'static [(&'static str, &'static str, &'static str, Route)];
 
 const CODEX_KEY: Routes = &[
     ("api.openai.com", "POST", "/v1/responses", Route::Model),
-    ("api.openai.com", "POST", "/v1/responses/compact", Route::Model),
+    (
+        "api.openai.com",
+        "POST",
+        "/v1/responses/compact",
+        Route::Model,
+    ),
     ("api.openai.com", "POST", "/v1/alpha/search", Route::Search),
     ("api.openai.com", "GET", "/v1/responses", Route::Upgrade),
     ("api.openai.com", "GET", "/v1/models", Route::Absent),
 ];
 const CODEX_SUBSCRIPTION: Routes = &[
-    ("chatgpt.com", "POST", "/backend-api/codex/responses", Route::Model),
-    ("chatgpt.com", "POST", "/backend-api/codex/responses/compact", Route::Model),
-    ("chatgpt.com", "POST", "/backend-api/codex/alpha/search", Route::Search),
-    ("chatgpt.com", "GET", "/backend-api/codex/responses", Route::Upgrade),
-    ("chatgpt.com", "GET", "/backend-api/codex/models", Route::Lookup),
-    ("chatgpt.com", "GET", "/backend-api/wham/accounts/check", Route::Account),
-    ("chatgpt.com", "GET", "/backend-api/wham/settings/user", Route::Absent),
+    (
+        "chatgpt.com",
+        "POST",
+        "/backend-api/codex/responses",
+        Route::Model,
+    ),
+    (
+        "chatgpt.com",
+        "POST",
+        "/backend-api/codex/responses/compact",
+        Route::Model,
+    ),
+    (
+        "chatgpt.com",
+        "POST",
+        "/backend-api/codex/alpha/search",
+        Route::Search,
+    ),
+    (
+        "chatgpt.com",
+        "GET",
+        "/backend-api/codex/responses",
+        Route::Upgrade,
+    ),
+    (
+        "chatgpt.com",
+        "GET",
+        "/backend-api/codex/models",
+        Route::Lookup,
+    ),
+    (
+        "chatgpt.com",
+        "GET",
+        "/backend-api/wham/accounts/check",
+        Route::Account,
+    ),
+    (
+        "chatgpt.com",
+        "GET",
+        "/backend-api/wham/settings/user",
+        Route::Absent,
+    ),
 ];
 const CLAUDE: Routes = &[
     ("api.anthropic.com", "POST", "/v1/messages", Route::Model),
-    ("api.anthropic.com", "POST", "/v1/messages/count_tokens", Route::Lookup),
+    (
+        "api.anthropic.com",
+        "POST",
+        "/v1/messages/count_tokens",
+        Route::Lookup,
+    ),
     // Remote settings can carry hooks and variables, which must not change how a reviewer runs.
-    ("api.anthropic.com", "GET", "/api/claude_code/settings", Route::Absent),
-    ("api.anthropic.com", "GET", "/api/claude_code/policy_limits", Route::Absent),
+    (
+        "api.anthropic.com",
+        "GET",
+        "/api/claude_code/settings",
+        Route::Absent,
+    ),
+    (
+        "api.anthropic.com",
+        "GET",
+        "/api/claude_code/policy_limits",
+        Route::Absent,
+    ),
 ];
 const GEMINI_KEY: Routes = &[
-    ("generativelanguage.googleapis.com", "POST", "/v1beta/models/*:streamGenerateContent", Route::Model),
-    ("generativelanguage.googleapis.com", "POST", "/v1beta/models/*:generateContent", Route::Model),
-    ("generativelanguage.googleapis.com", "POST", "/v1beta/models/*:countTokens", Route::Lookup),
+    (
+        "generativelanguage.googleapis.com",
+        "POST",
+        "/v1beta/models/*:streamGenerateContent",
+        Route::Model,
+    ),
+    (
+        "generativelanguage.googleapis.com",
+        "POST",
+        "/v1beta/models/*:generateContent",
+        Route::Model,
+    ),
+    (
+        "generativelanguage.googleapis.com",
+        "POST",
+        "/v1beta/models/*:countTokens",
+        Route::Lookup,
+    ),
 ];
 const GEMINI_SUBSCRIPTION: Routes = &[
-    ("cloudcode-pa.googleapis.com", "POST", "/v1internal:streamGenerateContent", Route::Model),
-    ("cloudcode-pa.googleapis.com", "POST", "/v1internal:generateContent", Route::Model),
-    ("cloudcode-pa.googleapis.com", "POST", "/v1internal:countTokens", Route::Lookup),
-    ("cloudcode-pa.googleapis.com", "POST", "/v1internal:loadCodeAssist", Route::Lookup),
-    ("cloudcode-pa.googleapis.com", "POST", "/v1internal:retrieveUserQuota", Route::Absent),
-    ("cloudcode-pa.googleapis.com", "POST", "/v1internal:listExperiments", Route::Absent),
-    ("www.googleapis.com", "GET", "/oauth2/v2/userinfo", Route::Absent),
+    (
+        "cloudcode-pa.googleapis.com",
+        "POST",
+        "/v1internal:streamGenerateContent",
+        Route::Model,
+    ),
+    (
+        "cloudcode-pa.googleapis.com",
+        "POST",
+        "/v1internal:generateContent",
+        Route::Model,
+    ),
+    (
+        "cloudcode-pa.googleapis.com",
+        "POST",
+        "/v1internal:countTokens",
+        Route::Lookup,
+    ),
+    (
+        "cloudcode-pa.googleapis.com",
+        "POST",
+        "/v1internal:loadCodeAssist",
+        Route::Lookup,
+    ),
+    (
+        "cloudcode-pa.googleapis.com",
+        "POST",
+        "/v1internal:retrieveUserQuota",
+        Route::Absent,
+    ),
+    (
+        "cloudcode-pa.googleapis.com",
+        "POST",
+        "/v1internal:listExperiments",
+        Route::Absent,
+    ),
+    (
+        "www.googleapis.com",
+        "GET",
+        "/oauth2/v2/userinfo",
+        Route::Absent,
+    ),
 ];
 
 /// Headers that carry a credential. The jail may put only the placeholder in them, and none is passed on.
-const CREDENTIAL_HEADERS: &[&str] =
-    &["authorization", "x-api-key", "x-goog-api-key", "api-key", "chatgpt-account-id", "cookie"];
+const CREDENTIAL_HEADERS: &[&str] = &[
+    "authorization",
+    "x-api-key",
+    "x-goog-api-key",
+    "api-key",
+    "chatgpt-account-id",
+    "cookie",
+];
 const PASSED_HEADERS: &[&str] = &[
     "accept",
     "content-type",
@@ -142,22 +253,35 @@ impl Rules {
     /// The host that a CONNECT to `authority` may reach.
     pub fn tunnel(&self, authority: &str) -> Result<&'static str, Refused> {
         let mut hosts = self.routes().iter().map(|(host, ..)| *host);
-        hosts.find(|host| authority.strip_suffix(":443") == Some(host)).ok_or(Refused::Host)
+        hosts
+            .find(|host| authority.strip_suffix(":443") == Some(host))
+            .ok_or(Refused::Host)
     }
 
     /// Judges a request line inside a tunnel to `host`. `target` is the path with its query.
     pub fn route(&self, host: &str, method: &str, target: &str) -> Result<Route, Refused> {
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
-        let plain =
-            |text: &str| text.len() <= 128 && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b));
+        let plain = |text: &str| {
+            text.len() <= 128
+                && text
+                    .bytes()
+                    .all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b))
+        };
         let known_query = matches!(query, "" | "alt=sse" | "beta=true")
-            || query.strip_prefix("client_version=").is_some_and(|version| version.len() <= 24 && plain(version));
+            || query
+                .strip_prefix("client_version=")
+                .is_some_and(|version| version.len() <= 24 && plain(version));
         let matches = |pattern: &str| match pattern.split_once('*') {
-            Some((start, end)) => path.strip_prefix(start).and_then(|rest| rest.strip_suffix(end)).is_some_and(plain),
+            Some((start, end)) => path
+                .strip_prefix(start)
+                .and_then(|rest| rest.strip_suffix(end))
+                .is_some_and(plain),
             None => path == pattern,
         };
-        let route =
-            self.routes().iter().find(|route| known_query && route.0 == host && route.1 == method && matches(route.2));
+        let route = self
+            .routes()
+            .iter()
+            .find(|route| known_query && route.0 == host && route.1 == method && matches(route.2));
         match route.ok_or(Refused::Path)?.3 {
             Route::Search if !self.web => Err(Refused::HostedTool),
             route => Ok(route),
@@ -174,6 +298,9 @@ impl Rules {
         {
             return Err(Refused::Credential);
         }
-        Ok(PASSED_HEADERS.contains(&name) || PASSED_HEADER_PREFIXES.iter().any(|prefix| name.starts_with(prefix)))
+        Ok(PASSED_HEADERS.contains(&name)
+            || PASSED_HEADER_PREFIXES
+                .iter()
+                .any(|prefix| name.starts_with(prefix)))
     }
 }

@@ -5,8 +5,16 @@ use serde_json::Value;
 use std::collections::HashSet;
 
 /// What a tool says when its confinement is at fault, and not what it was asked to do.
-const SET_UP_FAULTS: &[&str] =
-    &["bwrap: ", "bubblewrap", "extrev jail: ", "panicked at", "Function not implemented", "EACCES", "EPERM", "ENOSYS"];
+const SET_UP_FAULTS: &[&str] = &[
+    "bwrap: ",
+    "bubblewrap",
+    "extrev jail: ",
+    "panicked at",
+    "Function not implemented",
+    "EACCES",
+    "EPERM",
+    "ENOSYS",
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ToolResult {
@@ -25,47 +33,76 @@ pub enum Outcome {
 impl ToolResult {
     /// The start of what a tool that did not work said. Untrusted.
     pub fn complaint(&self) -> Option<&str> {
-        let (Outcome::Other(said) | Outcome::Broken(said)) = &self.outcome else { return None };
+        let (Outcome::Other(said) | Outcome::Broken(said)) = &self.outcome else {
+            return None;
+        };
         Some(said)
     }
 }
 
 /// `commands_started` is how many commands the jail saw start, for a CLI whose tools are commands.
 pub fn is_blind(results: &[ToolResult], commands_started: Option<u64>) -> bool {
-    let all = |test: fn(&Outcome) -> bool| !results.is_empty() && results.iter().all(|result| test(&result.outcome));
+    let all = |test: fn(&Outcome) -> bool| {
+        !results.is_empty() && results.iter().all(|result| test(&result.outcome))
+    };
     all(|outcome| matches!(outcome, Outcome::Broken(_)))
         || (commands_started == Some(0) && all(|outcome| *outcome != Outcome::Worked))
 }
 
 pub(super) fn results(reviewer: Reviewer, request: &Value) -> Vec<ToolResult> {
-    let result = |id: &Value, outcome| ToolResult { id: id.as_str().unwrap_or_default().to_owned(), outcome };
+    let result = |id: &Value, outcome| ToolResult {
+        id: id.as_str().unwrap_or_default().to_owned(),
+        outcome,
+    };
     match reviewer {
         Reviewer::Codex => {
             let runs_a_command = |call: &&Value| {
                 let name = call["name"].as_str().unwrap_or_default();
                 let script = call["input"].as_str().unwrap_or_default();
-                matches!(name, "exec_command" | "shell" | "shell_command") || script.contains("exec_command")
+                matches!(name, "exec_command" | "shell" | "shell_command")
+                    || script.contains("exec_command")
             };
             let commands = items(&request["input"]).filter(runs_a_command);
-            let commands: HashSet<_> = commands.filter_map(|call| call["call_id"].as_str()).collect();
+            let commands: HashSet<_> = commands
+                .filter_map(|call| call["call_id"].as_str())
+                .collect();
             let outputs = items(&request["input"]).filter(|item| !item["output"].is_null());
-            let outputs = outputs.filter(|item| item["call_id"].as_str().is_some_and(|id| commands.contains(id)));
-            outputs.map(|item| result(&item["call_id"], command(&text(&item["output"])))).collect()
+            let outputs = outputs.filter(|item| {
+                item["call_id"]
+                    .as_str()
+                    .is_some_and(|id| commands.contains(id))
+            });
+            outputs
+                .map(|item| result(&item["call_id"], command(&text(&item["output"]))))
+                .collect()
         }
         Reviewer::Claude => {
             let blocks = items(&request["messages"]).flat_map(|message| items(&message["content"]));
             let judge = |block: &Value| {
-                if block["is_error"] == true { failure(&text(&block["content"])) } else { Outcome::Worked }
+                if block["is_error"] == true {
+                    failure(&text(&block["content"]))
+                } else {
+                    Outcome::Worked
+                }
             };
             let results = blocks.filter(|block| block["type"] == "tool_result");
-            results.map(|block| result(&block["tool_use_id"], judge(block))).collect()
+            results
+                .map(|block| result(&block["tool_use_id"], judge(block)))
+                .collect()
         }
         Reviewer::Gemini => {
             let turns = items(&request.get("request").unwrap_or(request)["contents"]);
-            let responses =
-                turns.flat_map(|turn| items(&turn["parts"])).filter_map(|part| part.get("functionResponse"));
-            let judge = |reply: &Value| reply["response"]["error"].as_str().map_or(Outcome::Worked, failure);
-            responses.map(|reply| result(&reply["id"], judge(reply))).collect()
+            let responses = turns
+                .flat_map(|turn| items(&turn["parts"]))
+                .filter_map(|part| part.get("functionResponse"));
+            let judge = |reply: &Value| {
+                reply["response"]["error"]
+                    .as_str()
+                    .map_or(Outcome::Worked, failure)
+            };
+            responses
+                .map(|reply| result(&reply["id"], judge(reply)))
+                .collect()
         }
     }
 }
@@ -76,13 +113,20 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
 
 /// The start of a result, which is where its status stands.
 fn text(content: &Value) -> String {
-    let parts = content.as_str().into_iter().chain(items(content).take(4).filter_map(|part| part["text"].as_str()));
-    parts.map(|part| &part[..part.floor_char_boundary(1024)]).collect()
+    let parts = content.as_str().into_iter().chain(
+        items(content)
+            .take(4)
+            .filter_map(|part| part["text"].as_str()),
+    );
+    parts
+        .map(|part| &part[..part.floor_char_boundary(1024)])
+        .collect()
 }
 
 fn command(output: &str) -> Outcome {
-    let code =
-        ["Process exited with code ", "\"exit_code\":"].iter().find_map(|label| Some(output.split_once(label)?.1));
+    let code = ["Process exited with code ", "\"exit_code\":"]
+        .iter()
+        .find_map(|label| Some(output.split_once(label)?.1));
     match code {
         Some(code) if code.starts_with('0') => Outcome::Worked,
         // A script may print a file and leave the exit code out, and a file may hold any words.

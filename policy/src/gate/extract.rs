@@ -11,7 +11,8 @@ pub fn whole(bytes: &[u8]) -> Result<Value, Unparsable> {
     if bytes.len() > MAX_ANSWER_BYTES {
         return Err(Unparsable::TooLarge);
     }
-    json::strict(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)).map_err(|fault| classify(&fault))
+    json::strict(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+        .map_err(|fault| classify(&fault))
 }
 
 /// The only top-level object that has `key`.
@@ -48,5 +49,9 @@ pub fn object(bytes: &[u8], key: &'static str) -> Result<Value, Unparsable> {
 }
 
 fn classify(fault: &serde_json::Error) -> Unparsable {
-    if fault.is_data() { Unparsable::DuplicateKey } else { Unparsable::Malformed }
+    if fault.is_data() {
+        Unparsable::DuplicateKey
+    } else {
+        Unparsable::Malformed
+    }
 }

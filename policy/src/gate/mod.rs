@@ -72,7 +72,12 @@ pub struct Prose {
 impl Prose {
     /// Each part that is not empty, under its label.
     pub fn sections(&self) -> Vec<(&'static str, String)> {
-        let list = |items: &[String]| (1..).zip(items).map(|(n, item)| format!("{n}. {item}\n")).collect();
+        let list = |items: &[String]| {
+            (1..)
+                .zip(items)
+                .map(|(n, item)| format!("{n}. {item}\n"))
+                .collect()
+        };
         let mut sections = vec![
             ("summary", self.summary.clone()),
             ("answer", self.answer.clone()),
@@ -102,10 +107,17 @@ impl Losses {
     pub fn describe(&self) -> Option<String> {
         let parts = [
             (self.invalid, "dropped as invalid"),
-            (self.over_cap, "dropped over the cap of 200, least severe first"),
+            (
+                self.over_cap,
+                "dropped over the cap of 200, least severe first",
+            ),
             (self.cut_fields, "cut to the size limit"),
         ];
-        let parts: Vec<_> = parts.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
+        let parts: Vec<_> = parts
+            .iter()
+            .filter(|(n, _)| *n > 0)
+            .map(|(n, what)| format!("{n} {what}"))
+            .collect();
         (!parts.is_empty()).then(|| parts.join("; "))
     }
 }
@@ -135,7 +147,8 @@ struct RequiredFinding {
 }
 
 static FINDING: LazyLock<Validator> = LazyLock::new(|| {
-    jsonschema::draft7::new(&answer::generate::<RequiredFinding>()).expect("the generated schema is valid")
+    jsonschema::draft7::new(&answer::generate::<RequiredFinding>())
+        .expect("the generated schema is valid")
 });
 
 /// Compiles the schema, so that a caller can do that while it waits for the reviewer.
@@ -153,13 +166,22 @@ pub struct Gate<'a> {
 
 impl<'a> Gate<'a> {
     pub fn new(redactor: &'a Redactor, prefix: &'a str) -> Self {
-        Self { redactor, prefix, losses: Losses::default(), redacted: Tally::default() }
+        Self {
+            redactor,
+            prefix,
+            losses: Losses::default(),
+            redacted: Tally::default(),
+        }
     }
 
     pub fn answer(&mut self, kind: Kind, answer: &Untrusted) -> Result<Gated, Unparsable> {
         let has_findings = matches!(kind, Kind::Review | Kind::Audit);
         let object = extract::object(&answer.0, if has_findings { "findings" } else { "answer" })?;
-        let findings = if has_findings { self.findings(&object["findings"])? } else { Vec::new() };
+        let findings = if has_findings {
+            self.findings(&object["findings"])?
+        } else {
+            Vec::new()
+        };
         let mut prose = Prose::default();
         if has_findings {
             prose.summary = self.block(&object["summary"], MAX_FIELD_BYTES);
@@ -177,29 +199,51 @@ impl<'a> Gate<'a> {
                 prose.suggested_reply = self.block(&object["suggested_reply"], MAX_PROSE_BYTES);
             }
             Kind::Council => {
-                let agree = object["agree"].as_bool().ok_or(Unparsable::Field("agree"))?;
+                let agree = object["agree"]
+                    .as_bool()
+                    .ok_or(Unparsable::Field("agree"))?;
                 prose.disputed = self.list(&object["disputed"]);
                 prose.agree = Some(agree && prose.disputed.is_empty());
             }
         }
         let fixed = self.list(&object["fixed"]);
-        let scorecard = Deserialize::deserialize(&object["ratings"]).ok().and_then(Scorecard::new);
-        Ok(Gated { findings, prose, fixed, scorecard, losses: std::mem::take(&mut self.losses) })
+        let scorecard = Deserialize::deserialize(&object["ratings"])
+            .ok()
+            .and_then(Scorecard::new);
+        Ok(Gated {
+            findings,
+            prose,
+            fixed,
+            scorecard,
+            losses: std::mem::take(&mut self.losses),
+        })
     }
 
     /// Gates a bare array of findings, as `extrev record` takes.
     pub fn array(&mut self, array: &Untrusted) -> Result<Gated, Unparsable> {
         let findings = self.findings(&extract::whole(&array.0)?)?;
         let losses = std::mem::take(&mut self.losses);
-        Ok(Gated { findings, prose: Prose::default(), fixed: Vec::new(), scorecard: None, losses })
+        Ok(Gated {
+            findings,
+            prose: Prose::default(),
+            fixed: Vec::new(),
+            scorecard: None,
+            losses,
+        })
     }
 
     /// The answer as it came, for the artifacts folder: bounded and redacted, also behind JSON escapes.
     pub fn raw(&self, answer: &Untrusted) -> Vec<u8> {
         let bytes = &answer.0[..answer.0.len().min(MAX_ANSWER_BYTES)];
-        let respelled = memchr::memmem::find(bytes, br"\u").and_then(|_| extract::whole(bytes).ok());
+        let respelled =
+            memchr::memmem::find(bytes, br"\u").and_then(|_| extract::whole(bytes).ok());
         let respelled = respelled.map(|value| value.to_string());
-        self.redactor.redact(respelled.as_ref().map_or(bytes, String::as_bytes), &mut Tally::default()).into_owned()
+        self.redactor
+            .redact(
+                respelled.as_ref().map_or(bytes, String::as_bytes),
+                &mut Tally::default(),
+            )
+            .into_owned()
     }
 
     /// Makes any other text from a jail, such as an error message, one safe line.
@@ -210,8 +254,13 @@ impl<'a> Gate<'a> {
     fn findings(&mut self, offered: &Value) -> Result<Vec<Finding>, Unparsable> {
         let offered = offered.as_array().ok_or(Unparsable::Field("findings"))?;
         let severity = |finding: &Value| Severity::from_spelling(finding["severity"].as_str()?);
-        let valid = offered.iter().enumerate().filter(|(_, finding)| FINDING.is_valid(finding));
-        let mut kept: Vec<_> = valid.filter_map(|(at, finding)| Some((at, severity(finding)?, finding))).collect();
+        let valid = offered
+            .iter()
+            .enumerate()
+            .filter(|(_, finding)| FINDING.is_valid(finding));
+        let mut kept: Vec<_> = valid
+            .filter_map(|(at, finding)| Some((at, severity(finding)?, finding)))
+            .collect();
         let invalid = (offered.len() - kept.len()) as u64;
         if kept.is_empty() && invalid > 0 {
             return Err(Unparsable::AllDropped(invalid));
@@ -221,7 +270,10 @@ impl<'a> Gate<'a> {
         kept.sort_by_key(|&(at, severity, _)| (Reverse(severity), at));
         kept.truncate(MAX_FINDINGS);
         kept.sort_by_key(|&(at, ..)| at);
-        let mut findings: Vec<_> = kept.into_iter().map(|(_, severity, found)| self.finding(severity, found)).collect();
+        let mut findings: Vec<_> = kept
+            .into_iter()
+            .map(|(_, severity, found)| self.finding(severity, found))
+            .collect();
         assign_ids(&mut findings);
         Ok(findings)
     }
@@ -245,7 +297,12 @@ impl<'a> Gate<'a> {
         let texts: Vec<_> = items.iter().filter(|item| item.is_string()).collect();
         self.losses.invalid += (items.len() - texts.len()) as u64;
         self.losses.over_cap += texts.len().saturating_sub(MAX_FINDINGS) as u64;
-        texts.into_iter().take(MAX_FINDINGS).map(|item| self.line(item)).filter(|item| !item.is_empty()).collect()
+        texts
+            .into_iter()
+            .take(MAX_FINDINGS)
+            .map(|item| self.line(item))
+            .filter(|item| !item.is_empty())
+            .collect()
     }
 
     fn line(&mut self, field: &Value) -> String {
@@ -261,9 +318,17 @@ impl<'a> Gate<'a> {
     /// Controls go first, or they could split a secret that removing them would then join.
     fn redact(&mut self, field: &str, count: bool) -> String {
         let mut uncounted = Tally::default();
-        let tally = if count { &mut self.redacted } else { &mut uncounted };
+        let tally = if count {
+            &mut self.redacted
+        } else {
+            &mut uncounted
+        };
         // Removing an unfinished escape sequence takes the next letter too, which may be a secret's first.
-        let field = if field.contains('\x1b') { self.redactor.redact_str(field, tally) } else { field.into() };
+        let field = if field.contains('\x1b') {
+            self.redactor.redact_str(field, tally)
+        } else {
+            field.into()
+        };
         let mut plain = text::without_controls(&field, true);
         if !self.prefix.is_empty() && plain.contains(self.prefix) {
             plain = plain.replace(self.prefix, "").into();
@@ -282,12 +347,21 @@ fn assign_ids(findings: &mut [Finding]) {
     let mut used = HashSet::new();
     let mut unnamed = Vec::new();
     for finding in findings {
-        let digits = finding.id.strip_prefix("EXT-").filter(|n| n.len() <= 9 && n.bytes().all(|b| b.is_ascii_digit()));
-        if !digits.and_then(|digits| digits.parse::<u32>().ok()).is_some_and(|number| used.insert(number)) {
+        let digits = finding
+            .id
+            .strip_prefix("EXT-")
+            .filter(|n| n.len() <= 9 && n.bytes().all(|b| b.is_ascii_digit()));
+        if !digits
+            .and_then(|digits| digits.parse::<u32>().ok())
+            .is_some_and(|number| used.insert(number))
+        {
             unnamed.push(finding);
         }
     }
-    for (finding, number) in unnamed.into_iter().zip((1..).filter(|number| !used.contains(number))) {
+    for (finding, number) in unnamed
+        .into_iter()
+        .zip((1..).filter(|number| !used.contains(number)))
+    {
         finding.id = format!("EXT-{number:03}");
     }
 }

@@ -23,7 +23,10 @@ pub struct Salvaged {
 impl Sides {
     pub fn of(bytes: &[u8]) -> Result<Self, Damaged> {
         // A crash can leave zeros after the last block that was written, and a cut can split a character.
-        let bytes = &bytes[..bytes.iter().rposition(|byte| *byte != 0).map_or(0, |at| at + 1)];
+        let bytes = &bytes[..bytes
+            .iter()
+            .rposition(|byte| *byte != 0)
+            .map_or(0, |at| at + 1)];
         let text = match str::from_utf8(bytes) {
             Err(fault) if fault.error_len().is_some() => return Err(Damaged(fault.to_string())),
             _ => bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid()),
@@ -32,33 +35,63 @@ impl Sides {
         // The marker that opened the present section, and its length. A conflict inside a base has longer ones.
         let (mut section, mut size) = (b'>', 0);
         for line in text.split_inclusive('\n') {
-            let (first, run) = (line.as_bytes()[0], line.bytes().take_while(|b| *b == line.as_bytes()[0]).count());
+            let (first, run) = (
+                line.as_bytes()[0],
+                line.bytes()
+                    .take_while(|b| *b == line.as_bytes()[0])
+                    .count(),
+            );
             match (section, first) {
                 (b'>', b'<') if run >= 7 => (section, size) = (first, run),
                 (b'<', b'|' | b'=') | (b'|', b'=') | (b'=', b'>') if run == size => section = first,
                 // Each side keeps the file's line numbers, for errors.
                 _ => {
-                    ours.push_str(if matches!(section, b'>' | b'<') { line } else { "\n" });
-                    theirs.push_str(if matches!(section, b'>' | b'=') { line } else { "\n" });
+                    ours.push_str(if matches!(section, b'>' | b'<') {
+                        line
+                    } else {
+                        "\n"
+                    });
+                    theirs.push_str(if matches!(section, b'>' | b'=') {
+                        line
+                    } else {
+                        "\n"
+                    });
                     continue;
                 }
             }
-            [&mut ours, &mut theirs].into_iter().for_each(|side| side.push('\n'));
+            [&mut ours, &mut theirs]
+                .into_iter()
+                .for_each(|side| side.push('\n'));
         }
-        Ok(Self { ours, theirs: (size > 0).then_some(theirs) })
+        Ok(Self {
+            ours,
+            theirs: (size > 0).then_some(theirs),
+        })
     }
 
     /// Fails on damage of any other kind, past which it could only guess.
     pub fn salvage(&self) -> Result<Salvaged, Damaged> {
         let (ours, was_cut) = Scanner::read(&self.ours)?;
         let Some(theirs) = &self.theirs else {
-            let damage = if was_cut { "the file was cut short" } else { "the file's punctuation was wrong" };
-            return Ok(Salvaged { bytes: written(&ours), joins: Vec::new(), damage });
+            let damage = if was_cut {
+                "the file was cut short"
+            } else {
+                "the file's punctuation was wrong"
+            };
+            return Ok(Salvaged {
+                bytes: written(&ours),
+                joins: Vec::new(),
+                damage,
+            });
         };
         let (theirs, _) = Scanner::read(theirs)?;
         let joins = [&ours, &theirs].map(|side| Some(Link::read(side.chain.last()?.get())?.hash));
         let joins = joins.into_iter().flatten().collect();
-        Ok(Salvaged { bytes: merge(ours, &theirs), joins, damage: "the file had merge conflicts" })
+        Ok(Salvaged {
+            bytes: merge(ours, &theirs),
+            joins,
+            damage: "the file had merge conflicts",
+        })
     }
 }
 
@@ -68,34 +101,75 @@ impl Salvaged {
     pub fn corrected_by(self, ours: &[u8], theirs: &[u8]) -> Self {
         let records = |bytes: &[u8]| {
             let document: Document = Document::parse(Some(bytes)).ok()?;
-            let links = document.chain.iter().map(|raw| StoredLink::read(raw.get()).computed_hash);
-            let mut runs = Vec::from_iter(document.runs.iter().map(|raw| StoredRun::read(raw.get()).digest));
+            let links = document
+                .chain
+                .iter()
+                .map(|raw| StoredLink::read(raw.get()).computed_hash);
+            let mut runs = Vec::from_iter(
+                document
+                    .runs
+                    .iter()
+                    .map(|raw| StoredRun::read(raw.get()).digest),
+            );
             runs.sort();
             Some((Vec::from_iter(links), runs))
         };
-        let (Ok(ours), Ok(theirs)) = (Document::parse(Some(ours)), Document::parse(Some(theirs))) else { return self };
+        let (Ok(ours), Ok(theirs)) = (Document::parse(Some(ours)), Document::parse(Some(theirs)))
+        else {
+            return self;
+        };
         let bytes = merge(ours, &theirs);
-        if records(&bytes) == records(&self.bytes) { Self { bytes, ..self } } else { self }
+        if records(&bytes) == records(&self.bytes) {
+            Self { bytes, ..self }
+        } else {
+            self
+        }
     }
 }
 
 /// All of ours, then what only theirs has.
 fn merge<'a>(mut ours: Document<'a>, theirs: &Document<'a>) -> Vec<u8> {
     let keys: HashSet<_> = ours.others.iter().map(|(key, _)| key.clone()).collect();
-    ours.others.extend(theirs.others.iter().filter(|(key, _)| !keys.contains(key)).cloned());
+    ours.others.extend(
+        theirs
+            .others
+            .iter()
+            .filter(|(key, _)| !keys.contains(key))
+            .cloned(),
+    );
     let hash = |raw: &RawValue| StoredLink::read(raw.get()).computed_hash;
     let links: HashSet<_> = ours.chain.iter().map(|raw| hash(raw)).collect();
-    ours.chain.extend(theirs.chain.iter().filter(|raw| !links.contains(&hash(raw))));
+    ours.chain.extend(
+        theirs
+            .chain
+            .iter()
+            .filter(|raw| !links.contains(&hash(raw))),
+    );
 
     let mut decided = HashMap::new();
-    for link in ours.chain.iter().filter_map(|raw| serde_json::from_str::<Link>(raw.get()).ok()) {
-        if let Event::Disposition { run_id, finding, .. } = &link.event {
+    for link in ours
+        .chain
+        .iter()
+        .filter_map(|raw| serde_json::from_str::<Link>(raw.get()).ok())
+    {
+        if let Event::Disposition {
+            run_id, finding, ..
+        } = &link.event
+        {
             decided.insert((run_id.clone(), finding.clone()), spelled(Some(&link)));
         }
     }
     let mut unpaired = HashMap::<_, VecDeque<_>>::new();
-    for (at, run) in ours.runs.iter().map(|raw| StoredRun::read(raw.get())).enumerate() {
-        unpaired.entry(run.digest).or_default().push_back((at, run.decisions));
+    for (at, run) in ours
+        .runs
+        .iter()
+        .map(|raw| StoredRun::read(raw.get()))
+        .enumerate()
+    {
+        unpaired
+            .entry(run.digest)
+            .or_default()
+            .push_back((at, run.decisions));
     }
     let mut combined = Vec::new();
     for raw in &theirs.runs {
@@ -105,7 +179,9 @@ fn merge<'a>(mut ours: Document<'a>, theirs: &Document<'a>) -> Vec<u8> {
             Some((_, decisions)) if decisions == run.decisions => {}
             Some((at, decisions)) => {
                 let prefer_theirs = |at: usize| {
-                    let Some(((id, ours), (_, theirs))) = decisions.get(at).zip(run.decisions.get(at)) else {
+                    let Some(((id, ours), (_, theirs))) =
+                        decisions.get(at).zip(run.decisions.get(at))
+                    else {
                         return false;
                     };
                     let last = decided.get(&(run.run_id.clone(), id.clone()));
@@ -117,13 +193,17 @@ fn merge<'a>(mut ours: Document<'a>, theirs: &Document<'a>) -> Vec<u8> {
         }
     }
     let mut merged: Document = ours;
-    combined.iter().for_each(|(at, both)| merged.runs[*at] = both);
+    combined
+        .iter()
+        .for_each(|(at, both)| merged.runs[*at] = both);
     written(&merged)
 }
 
 fn written(document: &Document) -> Vec<u8> {
     let mut bytes = Vec::new();
-    document.write(&mut bytes).expect("a vector takes any write");
+    document
+        .write(&mut bytes)
+        .expect("a vector takes any write");
     bytes
 }
 
@@ -147,7 +227,9 @@ impl<'a> Scanner<'a> {
             Err(Stop::Cut) => Ok((document, true)),
             Err(Stop::Unexpected) => {
                 let line = text[..scanner.at].matches('\n').count() + 1;
-                Err(Damaged(format!("what starts on line {line} is not what a history holds there")))
+                Err(Damaged(format!(
+                    "what starts on line {line} is not what a history holds there"
+                )))
             }
         }
     }
@@ -156,7 +238,8 @@ impl<'a> Scanner<'a> {
         self.expect('{')?;
         let mut lists = HashSet::new();
         while !self.take('}')? {
-            let key: String = serde_json::from_str(self.value()?.get()).map_err(|_| Stop::Unexpected)?;
+            let key: String =
+                serde_json::from_str(self.value()?.get()).map_err(|_| Stop::Unexpected)?;
             self.expect(':')?;
             let records = match key.as_str() {
                 "reviews" => &mut document.runs,
@@ -181,9 +264,14 @@ impl<'a> Scanner<'a> {
     }
 
     fn skip(&mut self) -> Result<&'a str, Stop> {
-        let rest = self.text[self.at..].trim_start_matches([' ', '\t', '\r', '\n', ',', '\u{feff}']);
+        let rest =
+            self.text[self.at..].trim_start_matches([' ', '\t', '\r', '\n', ',', '\u{feff}']);
         self.at = self.text.len() - rest.len();
-        if rest.is_empty() { Err(Stop::Cut) } else { Ok(rest) }
+        if rest.is_empty() {
+            Err(Stop::Cut)
+        } else {
+            Ok(rest)
+        }
     }
 
     fn take(&mut self, mark: char) -> Result<bool, Stop> {
@@ -193,12 +281,20 @@ impl<'a> Scanner<'a> {
     }
 
     fn expect(&mut self, mark: char) -> Result<(), Stop> {
-        if self.take(mark)? { Ok(()) } else { Err(Stop::Unexpected) }
+        if self.take(mark)? {
+            Ok(())
+        } else {
+            Err(Stop::Unexpected)
+        }
     }
 
     fn value(&mut self) -> Result<&'a RawValue, Stop> {
         let rest = self.skip()?;
-        match serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>().next().ok_or(Stop::Cut)? {
+        match serde_json::Deserializer::from_str(rest)
+            .into_iter::<&RawValue>()
+            .next()
+            .ok_or(Stop::Cut)?
+        {
             Ok(value) => {
                 self.at += value.get().len();
                 Ok(value)
@@ -213,5 +309,7 @@ impl<'a> Scanner<'a> {
 fn ends_at(text: &str, fault: &serde_json::Error) -> bool {
     let text = text.trim_end();
     let mut from_there = text.split('\n').skip(fault.line().saturating_sub(1));
-    from_there.next().is_none_or(|line| fault.column() >= line.len() && from_there.next().is_none())
+    from_there
+        .next()
+        .is_none_or(|line| fault.column() >= line.len() && from_there.next().is_none())
 }

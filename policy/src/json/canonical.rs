@@ -11,7 +11,13 @@ use std::ops::Range;
 pub fn canonical_with(json: &str, each: &mut dyn FnMut(Object)) -> serde_json::Result<Vec<u8>> {
     let mut out = Vec::with_capacity(2 * json.len());
     let mut reader = serde_json::Deserializer::from_str(json);
-    Writer { out: &mut out, depth: 0, under: "", each }.deserialize(&mut reader)?;
+    Writer {
+        out: &mut out,
+        depth: 0,
+        under: "",
+        each,
+    }
+    .deserialize(&mut reader)?;
     reader.end().map(|()| out)
 }
 
@@ -38,7 +44,8 @@ impl<'a> Object<'a, '_> {
     }
 
     pub fn take(&mut self, key: &str) -> Option<&'a str> {
-        self.get(key).inspect(|_| self.members.retain(|member| member.key != key))
+        self.get(key)
+            .inspect(|_| self.members.retain(|member| member.key != key))
     }
 }
 
@@ -56,7 +63,12 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn inner<'b>(&'b mut self, key: &'b str) -> Writer<'b> {
         let under = if self.depth == 0 { key } else { self.under };
-        Writer { out: self.out, depth: self.depth + 1, under, each: self.each }
+        Writer {
+            out: self.out,
+            depth: self.depth + 1,
+            under,
+            each: self.each,
+        }
     }
 
     fn scalar<E: de::Error>(self, scalar: impl serde::Serialize) -> Result<(), E> {
@@ -91,7 +103,12 @@ impl<'de> Visitor<'de> for Writer<'_> {
         f.write_str("JSON")
     }
 
-    scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_str(&str));
+    scalars!(
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_str(&str)
+    );
 
     fn visit_unit<E: de::Error>(self) -> Result<(), E> {
         self.scalar(())
@@ -99,12 +116,18 @@ impl<'de> Visitor<'de> for Writer<'_> {
 
     /// JavaScript and some versions of jq write 5.0 as 5.
     fn visit_f64<E: de::Error>(self, number: f64) -> Result<(), E> {
-        if number.fract() == 0.0 && number.abs() < 1e15 { self.scalar(number as i64) } else { self.scalar(number) }
+        if number.fract() == 0.0 && number.abs() < 1e15 {
+            self.scalar(number as i64)
+        } else {
+            self.scalar(number)
+        }
     }
 
     /// A string can be borrowed only if it has no escape, and then it needs none.
     fn visit_borrowed_str<E>(self, text: &'de str) -> Result<(), E> {
-        [b"\"", text.as_bytes(), b"\""].iter().for_each(|part| self.out.extend_from_slice(part));
+        [b"\"", text.as_bytes(), b"\""]
+            .iter()
+            .for_each(|part| self.out.extend_from_slice(part));
         Ok(())
     }
 
@@ -128,13 +151,22 @@ impl<'de> Visitor<'de> for Writer<'_> {
             self.out.push(b':');
             let value_at = self.out.len();
             map.next_value_seed(self.inner(&key))?;
-            members.push(Member { key, whole: key_at..self.out.len(), value_at });
+            members.push(Member {
+                key,
+                whole: key_at..self.out.len(),
+                value_at,
+            });
         }
         members.sort_unstable_by(|a, b| a.key.cmp(&b.key));
         if members.windows(2).any(|pair| pair[0].key == pair[1].key) {
             return Err(de::Error::custom("duplicate key"));
         }
-        (self.each)(Object { depth: self.depth, under: self.under, text: self.out, members: &mut members });
+        (self.each)(Object {
+            depth: self.depth,
+            under: self.under,
+            text: self.out,
+            members: &mut members,
+        });
         let unsorted = start..self.out.len();
         self.out.push(b'{');
         for member in members {

@@ -15,8 +15,9 @@ pub struct Anchors<T> {
 impl<T: Copy> Anchors<T> {
     /// Every literal has three bytes or more.
     pub fn new<'a>(literals: impl Iterator<Item = (&'a [u8], T)>) -> Self {
-        let mut targets: Vec<_> =
-            literals.map(|(text, target)| (slot([text[0], text[1], text[2], 0]), target)).collect();
+        let mut targets: Vec<_> = literals
+            .map(|(text, target)| (slot([text[0], text[1], text[2], 0]), target))
+            .collect();
         targets.sort_by_key(|&(slot, _)| slot);
         let mut slots = Box::new([false; 1 << SLOT_BITS]);
         for &(slot, _) in &targets {
@@ -44,7 +45,10 @@ impl<T: Copy> Anchors<T> {
     fn visit_slot(&self, slot: usize, at: usize, visit: &mut impl FnMut(usize, T)) {
         if self.slots[slot] {
             let first = self.targets.partition_point(|&(other, _)| other < slot);
-            for &(_, target) in self.targets[first..].iter().take_while(|&&(other, _)| other == slot) {
+            for &(_, target) in self.targets[first..]
+                .iter()
+                .take_while(|&&(other, _)| other == slot)
+            {
                 visit(at, target);
             }
         }

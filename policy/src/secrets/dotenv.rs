@@ -6,7 +6,9 @@ use zeroize::Zeroizing;
 pub fn for_each_entry(contents: &[u8], mut visit: impl FnMut(&[u8], &[u8])) {
     let narrowed = from_utf16(contents);
     let contents = narrowed.as_ref().map_or(contents, |text| text.as_bytes());
-    let mut rest = contents.strip_prefix("\u{feff}".as_bytes()).unwrap_or(contents);
+    let mut rest = contents
+        .strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(contents);
     // Lines inside a quoted value are read as entries too, so a stray quote cannot hide the entries after it.
     while !rest.is_empty() {
         let len = memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
@@ -34,7 +36,9 @@ pub fn from_utf16(contents: &[u8]) -> Option<Zeroizing<String>> {
         _ => return None,
     };
     let mut text = Zeroizing::new(String::with_capacity(contents.len() * 2));
-    text.extend(char::decode_utf16(contents.as_chunks().0.iter().map(|&pair| unit(pair))).flatten());
+    text.extend(
+        char::decode_utf16(contents.as_chunks().0.iter().map(|&pair| unit(pair))).flatten(),
+    );
     Some(text)
 }
 
@@ -42,7 +46,10 @@ pub fn from_utf16(contents: &[u8]) -> Option<Zeroizing<String>> {
 fn assignment(line: &[u8]) -> Option<(&[u8], usize)> {
     let sign = (0..line.len()).find(|&i| line[i] == b'=' || line[i..].starts_with(b": "))?;
     let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.-".contains(byte);
-    let name = line[..sign].trim_ascii_end().rsplit(|byte| !is_in_name(byte)).next()?;
+    let name = line[..sign]
+        .trim_ascii_end()
+        .rsplit(|byte| !is_in_name(byte))
+        .next()?;
     (!name.is_empty()).then(|| (name, line.len() - line[sign + 1..].trim_ascii_start().len()))
 }
 
@@ -50,8 +57,18 @@ fn assignment(line: &[u8]) -> Option<(&[u8], usize)> {
 fn quoted(text: &[u8]) -> Option<&[u8]> {
     let quote = *text.first().filter(|byte| b"\"'`".contains(byte))?;
     let inner = &text[if text.starts_with(&[quote; 3]) { 3 } else { 1 }..];
-    let is_escaped = |at: usize| inner[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
-    memchr::memchr_iter(quote, inner).find(|&at| !is_escaped(at)).map(|end| &inner[..end])
+    let is_escaped = |at: usize| {
+        inner[..at]
+            .iter()
+            .rev()
+            .take_while(|&&byte| byte == b'\\')
+            .count()
+            % 2
+            == 1
+    };
+    memchr::memchr_iter(quote, inner)
+        .find(|&at| !is_escaped(at))
+        .map(|end| &inner[..end])
 }
 
 fn visit_quoted(name: &[u8], value: &[u8], visit: &mut impl FnMut(&[u8], &[u8])) {
@@ -78,10 +95,15 @@ fn visit_bare(name: &[u8], line: &[u8], visit: &mut impl FnMut(&[u8], &[u8])) {
     if line.starts_with(b"# ") {
         return;
     }
-    let comment = line.windows(2).position(|pair| pair[0].is_ascii_whitespace() && pair[1] == b'#');
+    let comment = line
+        .windows(2)
+        .position(|pair| pair[0].is_ascii_whitespace() && pair[1] == b'#');
     let value = line[..comment.unwrap_or(line.len())].trim_ascii();
     // A quote that is never closed is a slip, not part of the value.
-    let value = value.strip_prefix(b"\"").or_else(|| value.strip_prefix(b"'")).unwrap_or(value);
+    let value = value
+        .strip_prefix(b"\"")
+        .or_else(|| value.strip_prefix(b"'"))
+        .unwrap_or(value);
     visit(name, value);
     // Node's loader starts a comment at any `#`.
     if let Some(hash) = memchr::memchr(b'#', value) {

@@ -37,14 +37,24 @@ pub fn forms(value: &[u8]) -> Vec<Secret> {
         }
     };
     // As in a Kubernetes secret or a Basic header. What precedes the value decides where its groups of three start.
-    for rest in (0..3).filter(|_| value.len() >= SHORTEST_IN_BASE64).map(|skipped| &value[skipped..]) {
-        add(Zeroizing::new(BASE64_STANDARD.encode(&rest[..rest.len() / 3 * 3]).into_bytes()));
+    for rest in (0..3)
+        .filter(|_| value.len() >= SHORTEST_IN_BASE64)
+        .map(|skipped| &value[skipped..])
+    {
+        add(Zeroizing::new(
+            BASE64_STANDARD
+                .encode(&rest[..rest.len() / 3 * 3])
+                .into_bytes(),
+        ));
     }
     // Most tokens need no escaping, and start-up time counts.
     if value.iter().all(u8::is_ascii_alphanumeric) {
         return forms;
     }
-    if !value.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(byte)) {
+    if !value
+        .iter()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(byte))
+    {
         for (extra, ascii_only) in JSON_STYLES {
             let once = json(value, extra, ascii_only);
             // A tool call's arguments are JSON inside a JSON string.
@@ -99,7 +109,11 @@ fn percent(value: &[u8], kept: &str, plus: bool, digits: &[u8; 16]) -> Secret {
         match byte {
             b' ' if plus => out.push(b'+'),
             _ if is_kept(byte) => out.push(byte),
-            _ => out.extend([b'%', digits[usize::from(byte >> 4)], digits[usize::from(byte & 15)]]),
+            _ => out.extend([
+                b'%',
+                digits[usize::from(byte >> 4)],
+                digits[usize::from(byte & 15)],
+            ]),
         }
     }
     out

@@ -42,12 +42,18 @@ impl KnownValues {
     fn add(&mut self, secret: &[u8], kind: &'static str) {
         let secret = secret.trim_ascii();
         if secret.len() >= password::SHORTEST {
-            self.values.extend(encodings::forms(secret).into_iter().map(|text| Value { text, kind }));
+            self.values.extend(
+                encodings::forms(secret)
+                    .into_iter()
+                    .map(|text| Value { text, kind }),
+            );
         }
     }
 
     pub(super) fn drop_repeats(&mut self) {
-        self.values.sort_by(|a, b| (&a.text[..], a.kind != CREDENTIAL).cmp(&(&b.text[..], b.kind != CREDENTIAL)));
+        self.values.sort_by(|a, b| {
+            (&a.text[..], a.kind != CREDENTIAL).cmp(&(&b.text[..], b.kind != CREDENTIAL))
+        });
         self.values.dedup_by(|next, kept| next.text == kept.text);
     }
 
@@ -70,9 +76,19 @@ impl Value {
         // A value that is not UTF-8 can match from the middle of a character, or up to it.
         let continues = |byte: &&u8| **byte & 0xC0 == 0x80;
         let end = at + self.text.len();
-        let start = at.saturating_sub(bytes[..=at].iter().rev().take(3).take_while(continues).count());
-        let ahead =
-            if bytes[end - 1].is_ascii() { 0 } else { bytes[end..].iter().take(3).take_while(continues).count() };
+        let start = at.saturating_sub(
+            bytes[..=at]
+                .iter()
+                .rev()
+                .take(3)
+                .take_while(continues)
+                .count(),
+        );
+        let ahead = if bytes[end - 1].is_ascii() {
+            0
+        } else {
+            bytes[end..].iter().take(3).take_while(continues).count()
+        };
         let range = start..end + ahead;
         (!span::touches_placeholder(bytes, &range)).then(|| Span::named(range, self.kind))
     }

@@ -60,14 +60,20 @@ fn url_passwords(value: &[u8], learn: Learn) {
 /// The secrets inside a longer value: a key's lines, a list, a connection string, a URL's path or query, JSON.
 fn parts(value: &[u8], learn: Learn) {
     let mut label: &[u8] = b"";
-    for field in value.split(|byte| b" \t\r\n;,&?\"'{}".contains(byte)).filter(|field| !matches!(field, [] | [b':'])) {
-        let sign = memchr::memchr(b'=', field).filter(|&at| at < 32 && !matches!(field[at + 1..], [] | [b'=']));
+    for field in value
+        .split(|byte| b" \t\r\n;,&?\"'{}".contains(byte))
+        .filter(|field| !matches!(field, [] | [b':']))
+    {
+        let sign = memchr::memchr(b'=', field)
+            .filter(|&at| at < 32 && !matches!(field[at + 1..], [] | [b'=']));
         let (name, part) = sign.map_or((label, field), |at| (&field[..at], &field[at + 1..]));
         let is_named = sign.is_some() || value.starts_with(b"{");
         if is_url(part) {
             // A piece with a dot is a host or a file's name, and no secret however random.
             let is_secret = |piece: &&[u8]| !piece.contains(&b'.') && is_random(piece);
-            part.split(|byte| b"/:@#".contains(byte)).filter(is_secret).for_each(&mut *learn);
+            part.split(|byte| b"/:@#".contains(byte))
+                .filter(is_secret)
+                .for_each(&mut *learn);
         } else if is_named && is_named_secret(name, part) || is_random(part) {
             learn(part);
         }
@@ -83,7 +89,8 @@ enum Secrecy {
 }
 
 fn is_named_secret(name: &[u8], value: &[u8]) -> bool {
-    let is_short_wording = value.len() < 20 && password::is_wording(value) && !shape::looks_random(value);
+    let is_short_wording =
+        value.len() < 20 && password::is_wording(value) && !shape::looks_random(value);
     match secrecy(name) {
         Secrecy::None => false,
         Secrecy::Doubtful if is_short_wording => false,
@@ -93,10 +100,15 @@ fn is_named_secret(name: &[u8], value: &[u8]) -> bool {
 
 fn secrecy(name: &[u8]) -> Secrecy {
     let ends_with = |word: &[u8], ending: &str| {
-        word.len() >= ending.len() && word[word.len() - ending.len()..].eq_ignore_ascii_case(ending.as_bytes())
+        word.len() >= ending.len()
+            && word[word.len() - ending.len()..].eq_ignore_ascii_case(ending.as_bytes())
     };
-    let is_secret =
-        |word: &[u8]| is_listed(SECRET_WORDS, word) || SECRET_ENDINGS.split(' ').any(|ending| ends_with(word, ending));
+    let is_secret = |word: &[u8]| {
+        is_listed(SECRET_WORDS, word)
+            || SECRET_ENDINGS
+                .split(' ')
+                .any(|ending| ends_with(word, ending))
+    };
     let secrecy = if words(name).any(is_secret) {
         Secrecy::Plain
     } else if words(name).any(|word| is_listed(DOUBTFUL_WORDS, word)) {
@@ -107,7 +119,9 @@ fn secrecy(name: &[u8]) -> Secrecy {
     // Git passes the names of its settings as GIT_CONFIG_KEY_0 and so on.
     let is_harmless = name == b"PWD"
         || name.starts_with(b"GIT_CONFIG_KEY_")
-        || words(name).last().is_some_and(|last| is_listed(ABOUT_A_SECRET, last));
+        || words(name)
+            .last()
+            .is_some_and(|last| is_listed(ABOUT_A_SECRET, last));
     if is_harmless { Secrecy::None } else { secrecy }
 }
 

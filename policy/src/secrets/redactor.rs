@@ -44,12 +44,22 @@ pub struct Redactor {
 impl Redactor {
     pub fn new(mut known: KnownValues) -> Self {
         known.drop_repeats();
-        let values = known.values().iter().enumerate().map(|(i, value)| (&value.text[..], Sought::Known(i)));
-        let prefixes = FORMATS
+        let values = known
+            .values()
             .iter()
-            .flat_map(|format| format.prefixes.iter().map(move |&prefix| (prefix, Sought::Token(format, prefix))));
+            .enumerate()
+            .map(|(i, value)| (&value.text[..], Sought::Known(i)));
+        let prefixes = FORMATS.iter().flat_map(|format| {
+            format
+                .prefixes
+                .iter()
+                .map(move |&prefix| (prefix, Sought::Token(format, prefix)))
+        });
         let fixed = prefixes
-            .chain([(tokens::JWT_ANCHOR, Sought::Jwt), (keys::ENCODED_ANCHOR, Sought::EncodedKey)])
+            .chain([
+                (tokens::JWT_ANCHOR, Sought::Jwt),
+                (keys::ENCODED_ANCHOR, Sought::EncodedKey),
+            ])
             .chain(keys::ANCHORS.map(|anchor| (anchor, Sought::Key)))
             .chain(urls::ANCHORS.map(|anchor| (anchor, Sought::Url)))
             .map(|(anchor, sought)| (anchor.as_bytes(), sought));
@@ -99,13 +109,18 @@ impl Redactor {
     pub fn redact_str<'a>(&self, text: &'a str, tally: &mut Tally) -> Cow<'a, str> {
         match self.redact(text.as_bytes(), tally) {
             Cow::Borrowed(_) => Cow::Borrowed(text),
-            Cow::Owned(bytes) => Cow::Owned(String::from_utf8(bytes).expect("spans hold whole characters")),
+            Cow::Owned(bytes) => {
+                Cow::Owned(String::from_utf8(bytes).expect("spans hold whole characters"))
+            }
         }
     }
 
     /// As [`Redactor::redact`], for a whole file. One in UTF-16 that holds a secret comes back as UTF-8.
     pub fn redact_file<'a>(&self, bytes: &'a [u8], tally: &mut Tally) -> Cow<'a, [u8]> {
-        match dotenv::from_utf16(bytes).as_deref().map(|text| self.redact(text.as_bytes(), tally)) {
+        match dotenv::from_utf16(bytes)
+            .as_deref()
+            .map(|text| self.redact(text.as_bytes(), tally))
+        {
             Some(Cow::Owned(clean)) => Cow::Owned(clean),
             _ => self.redact(bytes, tally),
         }
@@ -120,9 +135,14 @@ impl Redactor {
             Sought::Known(i) => spans.extend(self.known.values()[i].find_at(bytes, at)),
             Sought::Token(..) | Sought::EncodedKey if at < token_end => {}
             Sought::Token(format, prefix) => {
-                spans.extend(tokens::token_at(bytes, at, format, prefix).inspect(|span| token_end = span.range.end));
+                spans.extend(
+                    tokens::token_at(bytes, at, format, prefix)
+                        .inspect(|span| token_end = span.range.end),
+                );
             }
-            Sought::EncodedKey => spans.extend(keys::encoded_at(bytes, at).inspect(|span| token_end = span.range.end)),
+            Sought::EncodedKey => {
+                spans.extend(keys::encoded_at(bytes, at).inspect(|span| token_end = span.range.end))
+            }
             Sought::Jwt => spans.extend(tokens::jwt_around(bytes, at)),
             Sought::Key => keys.find_at(bytes, at, &mut spans),
             Sought::Url => spans.extend(urls::password_at(bytes, at)),

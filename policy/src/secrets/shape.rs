@@ -20,7 +20,8 @@ pub fn words(name: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// Whether `word` is in a list that spaces divide, whatever its case.
 pub fn is_listed(list: &str, word: &[u8]) -> bool {
-    list.split(' ').any(|listed| listed.as_bytes().eq_ignore_ascii_case(word))
+    list.split(' ')
+        .any(|listed| listed.as_bytes().eq_ignore_ascii_case(word))
 }
 
 pub fn is_url(value: &[u8]) -> bool {
@@ -29,23 +30,43 @@ pub fn is_url(value: &[u8]) -> bool {
 
 pub fn is_path(value: &[u8]) -> bool {
     // One base64 key in 64 starts with a slash too.
-    let is_key = || Alphabet::Base64.run(value) == value.len() && is_mixed_case(value) && looks_random(value);
-    let is_plain = || value.iter().all(|&byte| Alphabet::Dotted.has(byte) || b"/~:@$ ".contains(&byte));
-    let is_rooted = ["/", "./", "../", "~/", "$HOME/"].iter().any(|start| value.starts_with(start.as_bytes()));
-    let is_file =
-        || value.contains(&b'/') && [".pem", ".key", ".json"].iter().any(|end| value.ends_with(end.as_bytes()));
+    let is_key = || {
+        Alphabet::Base64.run(value) == value.len() && is_mixed_case(value) && looks_random(value)
+    };
+    let is_plain = || {
+        value
+            .iter()
+            .all(|&byte| Alphabet::Dotted.has(byte) || b"/~:@$ ".contains(&byte))
+    };
+    let is_rooted = ["/", "./", "../", "~/", "$HOME/"]
+        .iter()
+        .any(|start| value.starts_with(start.as_bytes()));
+    let is_file = || {
+        value.contains(&b'/')
+            && [".pem", ".key", ".json"]
+                .iter()
+                .any(|end| value.ends_with(end.as_bytes()))
+    };
     (is_rooted || is_file()) && is_plain() && !is_key()
 }
 
 /// Whether this stands for a value instead of being one: `${VAR}`, `$VAR`, `<password>`, `%s`, `{}`, `***`.
 pub fn is_template(text: &[u8]) -> bool {
     let is_name = |name: &[u8]| {
-        name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        name.iter()
+            .all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
             && !(name.iter().any(u8::is_ascii_digit) && name.iter().any(u8::is_ascii_lowercase))
     };
     match text {
-        [b'$' | b'#' | b'%', b'{' | b'(', ..] | [b'<', .., b'>'] | [b'{', .., b'}'] | [b'[', .., b']'] => true,
-        [b'%', name @ .., b'%'] | [b'$', name @ ..] | [b'_', b'_', name @ .., b'_', b'_'] if is_name(name) => true,
+        [b'$' | b'#' | b'%', b'{' | b'(', ..]
+        | [b'<', .., b'>']
+        | [b'{', .., b'}']
+        | [b'[', .., b']'] => true,
+        [b'%', name @ .., b'%'] | [b'$', name @ ..] | [b'_', b'_', name @ .., b'_', b'_']
+            if is_name(name) =>
+        {
+            true
+        }
         [b'%', _] | [b'%', _, b'$', _] => true,
         _ => text.iter().all(|byte| b"xX*.#?_-".contains(byte)),
     }
@@ -56,19 +77,25 @@ pub fn looks_random(text: &[u8]) -> bool {
     if text.len() < 16 || !text.iter().all(u8::is_ascii_graphic) {
         return false;
     }
-    let is_hex = text.iter().all(|&byte| byte.is_ascii_hexdigit() || byte == b'-');
+    let is_hex = text
+        .iter()
+        .all(|&byte| byte.is_ascii_hexdigit() || byte == b'-');
     if is_hex {
         return text.iter().any(u8::is_ascii_alphabetic) && text.iter().any(u8::is_ascii_digit);
     }
     // A slash in base64 is a character like any other.
     let is_base64 = is_mixed_case(text) && Alphabet::Base64.run(text) == text.len();
-    readable_len(text) * 2 < text.len() || segments(text).any(changes_often) || is_base64 && changes_often(text)
+    readable_len(text) * 2 < text.len()
+        || segments(text).any(changes_often)
+        || is_base64 && changes_often(text)
 }
 
 /// The lenient test, for what follows a token's prefix. A miss here leaks, so only plain wording fails it.
 pub fn could_be_random(text: &[u8]) -> bool {
     let mixes_digits = |segment: &[u8]| {
-        segment.len() >= 16 && segment.iter().any(u8::is_ascii_digit) && segment.iter().any(u8::is_ascii_alphabetic)
+        segment.len() >= 16
+            && segment.iter().any(u8::is_ascii_digit)
+            && segment.iter().any(u8::is_ascii_alphabetic)
     };
     let is_mostly_unreadable = || readable_len(text) * 5 < text.len() * 4;
     segments(text).any(mixes_digits)
@@ -88,7 +115,9 @@ pub fn is_mixed_case(text: &[u8]) -> bool {
 pub fn is_pronounceable(letters: &[u8]) -> bool {
     let is_vowel = |byte: &u8| b"aeiouy".contains(&byte.to_ascii_lowercase());
     letters.iter().filter(|byte| is_vowel(byte)).count() * 5 >= letters.len()
-        && letters.split(is_vowel).all(|consonants| consonants.len() <= 4)
+        && letters
+            .split(is_vowel)
+            .all(|consonants| consonants.len() <= 4)
 }
 
 fn segments(text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -102,9 +131,14 @@ fn readable_len(text: &[u8]) -> usize {
             return 0;
         }
         let same_word = |a: &u8, b: &u8| {
-            a.is_ascii_alphabetic() && b.is_ascii_lowercase() || a.is_ascii_uppercase() && b.is_ascii_uppercase()
+            a.is_ascii_alphabetic() && b.is_ascii_lowercase()
+                || a.is_ascii_uppercase() && b.is_ascii_uppercase()
         };
-        segment.chunk_by(same_word).filter(|chunk| !is_word(chunk)).map(<[u8]>::len).sum()
+        segment
+            .chunk_by(same_word)
+            .filter(|chunk| !is_word(chunk))
+            .map(<[u8]>::len)
+            .sum()
     };
     text.len() - segments(text).map(unreadable).sum::<usize>()
 }
@@ -122,6 +156,10 @@ fn changes_often(segment: &[u8]) -> bool {
             || pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()
     };
     // A name in mixed case changes at each word. One in a single case hardly ever does.
-    let usual = if is_mixed_case(segment) { segment.len() / 4 } else { 2 };
+    let usual = if is_mixed_case(segment) {
+        segment.len() / 4
+    } else {
+        2
+    };
     segment.len() >= 16 && segment.windows(2).filter(changes).count() > usual
 }

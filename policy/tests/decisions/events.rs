@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 
 fn read(reviewer: Reviewer, events: &[Value]) -> Transcript {
     let mut transcript = Transcript::new(reviewer);
-    events.iter().for_each(|event| transcript.feed(format!("{event}\n").as_bytes()));
+    events
+        .iter()
+        .for_each(|event| transcript.feed(format!("{event}\n").as_bytes()));
     transcript
 }
 
@@ -26,24 +28,48 @@ fn each_cli_names_its_session_and_only_its_real_tools() {
         json!({"type": "init", "session_id": "s"}),
         json!({"type": "tool_use", "tool_name": "read_file", "parameters": {"file_path": "a.rs"}}),
     ];
-    for (reviewer, events) in [(Reviewer::Codex, &codex[..]), (Reviewer::Claude, &claude), (Reviewer::Gemini, &gemini)]
-    {
+    for (reviewer, events) in [
+        (Reviewer::Codex, &codex[..]),
+        (Reviewer::Claude, &claude),
+        (Reviewer::Gemini, &gemini),
+    ] {
         let transcript = read(reviewer, events);
-        assert_eq!((&transcript.session[..], transcript.tool_calls), ("s", 1), "{reviewer}");
-        assert!(matches!(&transcript.used[..], [used] if used.ends_with(" a.rs")), "{:?}", transcript.used);
+        assert_eq!(
+            (&transcript.session[..], transcript.tool_calls),
+            ("s", 1),
+            "{reviewer}"
+        );
+        assert!(
+            matches!(&transcript.used[..], [used] if used.ends_with(" a.rs")),
+            "{:?}",
+            transcript.used
+        );
     }
 }
 
 #[test]
 fn a_failed_turn_keeps_its_reason_and_is_no_success() {
     let endings = [
-        (Reviewer::Codex, json!({"type": "turn.failed", "error": {"message": "why"}})),
-        (Reviewer::Claude, json!({"type": "result", "subtype": "success", "is_error": true, "result": "why"})),
-        (Reviewer::Gemini, json!({"type": "result", "status": "error", "error": {"message": "why"}})),
+        (
+            Reviewer::Codex,
+            json!({"type": "turn.failed", "error": {"message": "why"}}),
+        ),
+        (
+            Reviewer::Claude,
+            json!({"type": "result", "subtype": "success", "is_error": true, "result": "why"}),
+        ),
+        (
+            Reviewer::Gemini,
+            json!({"type": "result", "status": "error", "error": {"message": "why"}}),
+        ),
     ];
     for (reviewer, ending) in endings {
         let transcript = read(reviewer, &[ending]);
-        assert_eq!((transcript.ended, &transcript.error[..]), (Some(false), "why"), "{reviewer}");
+        assert_eq!(
+            (transcript.ended, &transcript.error[..]),
+            (Some(false), "why"),
+            "{reviewer}"
+        );
     }
 }
 
@@ -52,6 +78,12 @@ fn a_line_over_the_limit_is_skipped_and_the_next_is_read() {
     let padded = |bytes: usize| json!({"type": "thread.started", "thread_id": "s", "padding": "x".repeat(bytes)});
     let within = read(Reviewer::Codex, &[padded(1 << 19)]);
     assert_eq!((within.overflowed, &within.session[..]), (false, "s"));
-    let over = read(Reviewer::Codex, &[padded(1 << 20), json!({"type": "turn.completed"})]);
-    assert_eq!((over.overflowed, &over.session[..], over.ended), (true, "", Some(true)));
+    let over = read(
+        Reviewer::Codex,
+        &[padded(1 << 20), json!({"type": "turn.completed"})],
+    );
+    assert_eq!(
+        (over.overflowed, &over.session[..], over.ended),
+        (true, "", Some(true))
+    );
 }

@@ -2,16 +2,29 @@ use extrev_policy::visibility::{self, Patterns, Visibility};
 
 #[test]
 fn an_archive_is_known_by_its_start() {
-    assert!([&b"\x1f\x8b\x08\0"[..], b"PK\x03\x04a", b"BZh91AY&SYa"].into_iter().all(visibility::is_archive));
-    assert!(![&b""[..], b"PKG-INFO", b"BZh is a word", b"abcd1AY&SY"].into_iter().any(visibility::is_archive));
+    assert!(
+        [&b"\x1f\x8b\x08\0"[..], b"PK\x03\x04a", b"BZh91AY&SYa"]
+            .into_iter()
+            .all(visibility::is_archive)
+    );
+    assert!(
+        ![&b""[..], b"PKG-INFO", b"BZh is a word", b"abcd1AY&SY"]
+            .into_iter()
+            .any(visibility::is_archive)
+    );
 }
 
 #[test]
 fn the_users_and_another_projects_patterns_hide_too() {
     let patterns = |pattern| Patterns::new("hide", [pattern]).unwrap();
     let others = vec![(b"apps/".to_vec(), patterns("*.sql"))];
-    let rules = Visibility { user: patterns("*.csv"), others, ..Visibility::default() };
-    let hidden = ["a.csv", "apps/web/a.sql", "a.sql"].map(|path| rules.withheld(path.as_bytes()).is_some());
+    let rules = Visibility {
+        user: patterns("*.csv"),
+        others,
+        ..Visibility::default()
+    };
+    let hidden =
+        ["a.csv", "apps/web/a.sql", "a.sql"].map(|path| rules.withheld(path.as_bytes()).is_some());
     assert_eq!(hidden, [true, true, false]);
 }
 
@@ -19,6 +32,15 @@ fn the_users_and_another_projects_patterns_hide_too() {
 fn correctless_records_are_withheld_and_its_other_files_are_not() {
     let hidden = |path: &str| Visibility::default().withheld(path.as_bytes()).is_some();
     assert!(hidden(".correctless/meta/external-review-history.json"));
-    let others = [".correctless/external-review-run.sh", ".correctless/external-review-a.md", ".correctless/a.json"];
-    assert!(!others.into_iter().chain(["src/external-review-a.json"]).any(hidden));
+    let others = [
+        ".correctless/external-review-run.sh",
+        ".correctless/external-review-a.md",
+        ".correctless/a.json",
+    ];
+    assert!(
+        !others
+            .into_iter()
+            .chain(["src/external-review-a.json"])
+            .any(hidden)
+    );
 }

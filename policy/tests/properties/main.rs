@@ -9,7 +9,12 @@ use std::cell::Cell;
 const CASES: u32 = 500;
 
 fn hold(target: &str, check: fn(&[u8]) -> bool) {
-    let config = Config { cases: CASES, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    let config = Config {
+        cases: CASES,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    };
     let accepted = Cell::new(0);
     let outcome = TestRunner::new(config).run(&inputs::edited_seeds(target), |input| {
         accepted.set(accepted.get() + u32::from(check(input.as_bytes())));
@@ -17,7 +22,11 @@ fn hold(target: &str, check: fn(&[u8]) -> bool) {
     });
     outcome.unwrap();
     // A parser that refused everything would have every property.
-    assert!(accepted.get() > CASES / 10, "only {} inputs were accepted", accepted.get());
+    assert!(
+        accepted.get() > CASES / 10,
+        "only {} inputs were accepted",
+        accepted.get()
+    );
 }
 
 #[test]

@@ -28,16 +28,28 @@ pub struct Chromium {
 
 impl Chromium {
     pub fn start() -> Self {
-        let (driver, port) =
-            Running::until_it_prints(Command::new("chromedriver").arg("--port=0"), "started successfully on port ");
+        let (driver, port) = Running::until_it_prints(
+            Command::new("chromedriver").arg("--port=0"),
+            "started successfully on port ",
+        );
         let profile = tempfile::tempdir().unwrap();
         let mut args = Vec::from(FLAGS.map(String::from));
         args.push(format!("--user-data-dir={}", profile.path().display()));
         // It does not start as root with its sandbox on.
-        args.extend(nix::unistd::geteuid().is_root().then(|| "--no-sandbox".into()));
+        args.extend(
+            nix::unistd::geteuid()
+                .is_root()
+                .then(|| "--no-sandbox".into()),
+        );
         let address = format!("127.0.0.1:{}", port.trim_end_matches('.'));
-        let mut chromium = Self { address, session: String::new(), _driver: driver, _profile: profile };
-        let wanted = json!({"goog:chromeOptions": {"args": args}, "timeouts": {"implicit": 60_000}});
+        let mut chromium = Self {
+            address,
+            session: String::new(),
+            _driver: driver,
+            _profile: profile,
+        };
+        let wanted =
+            json!({"goog:chromeOptions": {"args": args}, "timeouts": {"implicit": 60_000}});
         let session = chromium.call("", json!({"capabilities": {"alwaysMatch": wanted}}));
         chromium.session = format!("/{}", session["sessionId"].as_str().unwrap());
         chromium
@@ -46,7 +58,12 @@ impl Chromium {
     #[track_caller]
     pub fn call(&self, command: &str, arguments: Value) -> Value {
         let request = format!("POST /session{}{command}", self.session);
-        let answer = http(&self.address, &request, &[("Host", &self.address)], &arguments.to_string());
+        let answer = http(
+            &self.address,
+            &request,
+            &[("Host", &self.address)],
+            &arguments.to_string(),
+        );
         assert_eq!(answer.status, 200, "{command}: {}", answer.body);
         serde_json::from_str::<Value>(&answer.body).unwrap()["value"].take()
     }
@@ -58,8 +75,21 @@ impl Chromium {
     /// Waits until there is such an element, and returns the path of its commands.
     #[track_caller]
     pub fn find(&self, selector: &str) -> String {
-        let found = self.call("/element", json!({"using": "css selector", "value": selector}));
-        format!("/element/{}", found.as_object().unwrap().values().next().unwrap().as_str().unwrap())
+        let found = self.call(
+            "/element",
+            json!({"using": "css selector", "value": selector}),
+        );
+        format!(
+            "/element/{}",
+            found
+                .as_object()
+                .unwrap()
+                .values()
+                .next()
+                .unwrap()
+                .as_str()
+                .unwrap()
+        )
     }
 
     #[track_caller]
@@ -69,19 +99,32 @@ impl Chromium {
 
     /// Types wherever the focus is.
     pub fn press(&self, keys: &str) {
-        let strokes = keys.chars().flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({"type": kind, "value": key})));
-        self.call("/actions", json!({"actions": [{"type": "key", "id": "keys", "actions": Vec::from_iter(strokes)}]}));
+        let strokes = keys
+            .chars()
+            .flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({"type": kind, "value": key})));
+        self.call(
+            "/actions",
+            json!({"actions": [{"type": "key", "id": "keys", "actions": Vec::from_iter(strokes)}]}),
+        );
     }
 
     /// The driver's scripts are not subject to the page's policy.
     #[track_caller]
     pub fn eval(&self, expression: &str) -> Value {
-        self.call("/execute/sync", json!({"script": format!("return {expression}"), "args": []}))
+        self.call(
+            "/execute/sync",
+            json!({"script": format!("return {expression}"), "args": []}),
+        )
     }
 }
 
 impl Drop for Chromium {
     fn drop(&mut self) {
-        http(&self.address, &format!("DELETE /session{}", self.session), &[("Host", &self.address)], "");
+        http(
+            &self.address,
+            &format!("DELETE /session{}", self.session),
+            &[("Host", &self.address)],
+            "",
+        );
     }
 }

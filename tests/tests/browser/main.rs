@@ -16,7 +16,10 @@ fn url(served: &Served, page: &str) -> String {
 
 fn reviewed() -> Project {
     let project = Project::with_spec();
-    project.fake_answer(&answer([finding("HIGH", "Short tokens pass"), finding("LOW", "A name misleads")]));
+    project.fake_answer(&answer([
+        finding("HIGH", "Short tokens pass"),
+        finding("LOW", "A name misleads"),
+    ]));
     project.review("codex", &[]).exits(0);
     project
 }
@@ -34,7 +37,10 @@ fn a_click_saves_a_disposition_with_its_reason() {
     assert!(findings[0]["disposition"].is_null());
     assert_eq!(findings[1]["disposition"], "rejected");
     assert_eq!(findings[1]["disposition_reason"], "Café & co. want it");
-    assert_eq!(browser.eval("document.querySelectorAll('.finding').length"), 1);
+    assert_eq!(
+        browser.eval("document.querySelectorAll('.finding').length"),
+        1
+    );
 }
 
 #[test]
@@ -42,13 +48,19 @@ fn the_keyboard_alone_decides_and_enter_in_the_reason_accepts_nothing() {
     let project = reviewed();
     let (served, browser) = (Served::start(&project), Chromium::start());
     browser.open(&url(&served, "findings?disposition=none#f0"));
-    eventually("the first finding has the focus", || browser.eval("document.activeElement.id") == "f0");
-    browser.press(&format!("{TAB}{TAB}later{ENTER}{TAB}{TAB}{TAB}{TAB}{ENTER}"));
+    eventually("the first finding has the focus", || {
+        browser.eval("document.activeElement.id") == "f0"
+    });
+    browser.press(&format!(
+        "{TAB}{TAB}later{ENTER}{TAB}{TAB}{TAB}{TAB}{ENTER}"
+    ));
     browser.find(".notice");
     assert_eq!(project.last_run()["findings"][0]["disposition"], "deferred");
     assert!(!project.read(".extrev/history.json").contains("accepted"));
     let focused = || browser.eval("document.activeElement.querySelector('h3').textContent");
-    eventually("the next finding has the focus", || browser.eval("document.activeElement.id") == "f0");
+    eventually("the next finding has the focus", || {
+        browser.eval("document.activeElement.id") == "f0"
+    });
     assert_eq!(focused(), "low A name misleads");
 }
 
@@ -63,7 +75,10 @@ fn markup_in_any_field_stays_text_on_every_page() {
             "receipt": {"used": [m], "hosts": [m]}})
     };
     let project = Project::new();
-    project.write(".extrev/history.json", json!({"reviews": [run("review"), run("council")]}).to_string());
+    project.write(
+        ".extrev/history.json",
+        json!({"reviews": [run("review"), run("council")]}).to_string(),
+    );
     project.extrev(&["view", "--export", "out.html"]).exits(0);
     let (served, browser) = (Served::start(&project), Chromium::start());
     let is_text = |page: &str| {
@@ -71,15 +86,29 @@ fn markup_in_any_field_stays_text_on_every_page() {
             browser.eval("[!!window.planted, document.images.length, document.scripts.length]"),
             json!([false, 0, 0])
         );
-        assert!(browser.eval("document.body.innerText").as_str().unwrap().contains(m), "{page}");
+        assert!(
+            browser
+                .eval("document.body.innerText")
+                .as_str()
+                .unwrap()
+                .contains(m),
+            "{page}"
+        );
     };
     let export = format!("file://{}", project.repo().join("out.html").display());
-    for page in ["", "findings", "reviewers", "runs"].map(|page| url(&served, page)).into_iter().chain([export]) {
+    for page in ["", "findings", "reviewers", "runs"]
+        .map(|page| url(&served, page))
+        .into_iter()
+        .chain([export])
+    {
         browser.open(&page);
         is_text(&page);
     }
     browser.open(&url(&served, "runs"));
-    for (link, arrived) in [("td a", ".receipt"), ("a[href*=council]", "article.message")] {
+    for (link, arrived) in [
+        ("td a", ".receipt"),
+        ("a[href*=council]", "article.message"),
+    ] {
         browser.click(link);
         browser.find(arrived);
         is_text(link);
@@ -102,13 +131,22 @@ fn the_policy_lets_in_the_style_sheet_in_light_and_dark_and_no_script() {
     };
     browser.open("about:blank");
     assert!(script_runs());
-    for page in [url(&served, ""), format!("file://{}", project.repo().join("out.html").display())] {
+    for page in [
+        url(&served, ""),
+        format!("file://{}", project.repo().join("out.html").display()),
+    ] {
         browser.open(&page);
         assert!(!script_runs());
         for (scheme, background) in [("light", "rgb(245, 246, 248)"), ("dark", "rgb(15, 18, 23)")] {
             let params = json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]});
-            browser.call("/goog/cdp/execute", json!({"cmd": "Emulation.setEmulatedMedia", "params": params}));
-            assert_eq!(browser.eval("getComputedStyle(document.body).backgroundColor"), background);
+            browser.call(
+                "/goog/cdp/execute",
+                json!({"cmd": "Emulation.setEmulatedMedia", "params": params}),
+            );
+            assert_eq!(
+                browser.eval("getComputedStyle(document.body).backgroundColor"),
+                background
+            );
         }
     }
 }
@@ -119,8 +157,14 @@ fn a_job_appears_without_a_reload_of_the_page() {
     project.fake_codex("sleep 200");
     let (served, browser) = (Served::start(&project), Chromium::start());
     browser.open(&url(&served, ""));
-    let in_frame = |selector| browser.eval(&format!("frames[0].document.querySelector('{selector}')?.textContent"));
-    eventually("the frame is idle", || in_frame("p") == "No job is running.");
+    let in_frame = |selector| {
+        browser.eval(&format!(
+            "frames[0].document.querySelector('{selector}')?.textContent"
+        ))
+    };
+    eventually("the frame is idle", || {
+        in_frame("p") == "No job is running."
+    });
     project.review("codex", &["--background"]).exits(0);
     let mut id = None;
     eventually("the frame shows the job", || {
@@ -128,5 +172,7 @@ fn a_job_appears_without_a_reload_of_the_page() {
         id.is_some()
     });
     project.extrev(&["jobs", "cancel", &id.unwrap()]);
-    eventually("the frame is idle again", || in_frame("p") == "No job is running.");
+    eventually("the frame is idle again", || {
+        in_frame("p") == "No job is running."
+    });
 }

@@ -31,8 +31,13 @@ require("readline").createInterface({ input: process.stdin }).on("line", (line) 
 
 fn succeed(command: &mut Command) -> Output {
     let output = command.output().unwrap();
-    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    assert!(output.status.success(), "{}\n{stdout}\n{stderr}", output.status);
+    let [stdout, stderr] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(
+        output.status.success(),
+        "{}\n{stdout}\n{stderr}",
+        output.status
+    );
     output
 }
 
@@ -40,7 +45,12 @@ fn reads_and_answers(cli: Cli, args: &[&str], login: Option<Freshness>) -> Proje
     let mut project = Project::new();
     let planted = login.map(|freshness| project.sign_in(cli, freshness));
     project.write("notes.txt", NOTES);
-    project.vendor.play([Step::say("Looking."), Step::read("notes.txt"), Step::grep("heron"), Step::answer(ANSWER)]);
+    project.vendor.play([
+        Step::say("Looking."),
+        Step::read("notes.txt"),
+        Step::grep("heron"),
+        Step::answer(ANSWER),
+    ]);
 
     let output = succeed(bare::reviewer(&project, cli, PROMPT).args(args));
 
@@ -48,12 +58,24 @@ fn reads_and_answers(cli: Cli, args: &[&str], login: Option<Freshness>) -> Proje
     assert_eq!(bare::answer(cli, &output).as_deref(), Some(ANSWER));
     assert_eq!(vendor.prompts(), [PROMPT]);
     let results = vendor.tool_results();
-    assert!(results.len() == 2 && results.iter().all(|result| result.contains(NOTES.trim())), "{results:?}");
+    assert!(
+        results.len() == 2 && results.iter().all(|result| result.contains(NOTES.trim())),
+        "{results:?}"
+    );
     assert!(vendor.received().contains(OPAQUE));
-    assert_eq!(vendor.refreshes(), usize::from(login == Some(Freshness::Expired)));
-    let token = vendor.refreshed_login().or(planted).map(|login| login.access_token);
+    assert_eq!(
+        vendor.refreshes(),
+        usize::from(login == Some(Freshness::Expired))
+    );
+    let token = vendor
+        .refreshed_login()
+        .or(planted)
+        .map(|login| login.access_token);
     for request in vendor.model_requests() {
-        assert_eq!(request.credential(), Some(token.as_deref().unwrap_or(project::api_key(cli).1)));
+        assert_eq!(
+            request.credential(),
+            Some(token.as_deref().unwrap_or(project::api_key(cli).1))
+        );
     }
     project
 }
@@ -105,13 +127,28 @@ fn a_resumed_conversation_starts_the_script_again() {
     for (cli, args, resume) in cases {
         let project = reads_and_answers(cli, args, None);
         project.write("more.txt", "the crane flies\n");
-        project.vendor.play_with(|request| vec![Step::read(request.prompt()), Step::answer(ANSWER)]);
+        project
+            .vendor
+            .play_with(|request| vec![Step::read(request.prompt()), Step::answer(ANSWER)]);
 
-        succeed(bare::reviewer(&project, cli, "more.txt").args(args).args(resume));
+        succeed(
+            bare::reviewer(&project, cli, "more.txt")
+                .args(args)
+                .args(resume),
+        );
 
         let last = project.vendor.model_requests().pop().unwrap();
-        assert_eq!(last.prompts().iter().map(|prompt| prompt.trim()).collect::<Vec<_>>(), [PROMPT, "more.txt"]);
-        assert!(matches!(last.tool_results()[..], [result] if result.contains("the crane flies")), "{cli:?}");
+        assert_eq!(
+            last.prompts()
+                .iter()
+                .map(|prompt| prompt.trim())
+                .collect::<Vec<_>>(),
+            [PROMPT, "more.txt"]
+        );
+        assert!(
+            matches!(last.tool_results()[..], [result] if result.contains("the crane flies")),
+            "{cli:?}"
+        );
     }
 }
 
@@ -137,7 +174,9 @@ fn each_cli_gives_up_at_once_on_an_exhausted_quota() {
     for cli in Cli::ALL {
         let mut project = Project::new();
         project.sign_in(cli, Freshness::Fresh);
-        project.vendor.play([Step::Fail(Fault::QuotaExhausted { resets_in: Duration::from_secs(7200) })]);
+        project.vendor.play([Step::Fail(Fault::QuotaExhausted {
+            resets_in: Duration::from_secs(7200),
+        })]);
 
         let output = bare::reviewer(&project, cli, PROMPT).output().unwrap();
 
@@ -148,24 +187,46 @@ fn each_cli_gives_up_at_once_on_an_exhausted_quota() {
 
 #[test]
 fn codex_and_claude_as_hosts_call_an_mcp_tool() {
-    for (cli, args) in [(Cli::Codex, FUNCTION_MODEL), (Cli::Codex, CODE_MODEL), (Cli::Claude, &[][..])] {
+    for (cli, args) in [
+        (Cli::Codex, FUNCTION_MODEL),
+        (Cli::Codex, CODE_MODEL),
+        (Cli::Claude, &[][..]),
+    ] {
         let project = Project::new();
         let server = project.write_program("birds", MCP_SERVER);
-        project.vendor.play([Step::tool("mcp__birds__greet", json!({"who": "heron"})), Step::answer("Done.")]);
+        project.vendor.play([
+            Step::tool("mcp__birds__greet", json!({"who": "heron"})),
+            Step::answer("Done."),
+        ]);
         let mut host;
         if cli == Cli::Codex {
             host = bare::reviewer(&project, cli, PROMPT);
-            succeed(project.command("codex").args(["mcp", "add", "birds", "--"]).arg(server));
+            succeed(
+                project
+                    .command("codex")
+                    .args(["mcp", "add", "birds", "--"])
+                    .arg(server),
+            );
         } else {
             host = project.command("claude");
             let servers = json!({"mcpServers": {"birds": {"command": server}}}).to_string();
-            host.args(["-p", PROMPT, "--allowedTools", "mcp__birds__greet", "--mcp-config", &servers]);
+            host.args([
+                "-p",
+                PROMPT,
+                "--allowedTools",
+                "mcp__birds__greet",
+                "--mcp-config",
+                &servers,
+            ]);
         }
 
         succeed(host.args(args));
 
         let results = project.vendor.tool_results();
-        assert!(results.concat().contains("hello heron"), "{cli:?} {args:?}: {results:?}");
+        assert!(
+            results.concat().contains("hello heron"),
+            "{cli:?} {args:?}: {results:?}"
+        );
     }
 }
 
@@ -173,13 +234,21 @@ fn codex_and_claude_as_hosts_call_an_mcp_tool() {
 fn codex_reaches_the_vendor_over_plain_http_and_under_an_added_name() {
     let project = Project::new();
     project.vendor.add_host("gateway.example.test");
-    for (base, host) in
-        [(project.vendor.url(), "127.0.0.1"), ("https://gateway.example.test".into(), "gateway.example.test")]
-    {
+    for (base, host) in [
+        (project.vendor.url(), "127.0.0.1"),
+        (
+            "https://gateway.example.test".into(),
+            "gateway.example.test",
+        ),
+    ] {
         let mut codex = bare::reviewer(&project, Cli::Codex, PROMPT);
-        let provider = format!("model_providers.other = {{ name = \"other\", base_url = \"{base}/v1\" }}");
+        let provider =
+            format!("model_providers.other = {{ name = \"other\", base_url = \"{base}/v1\" }}");
         let config = project.read(project.home().join(".codex/config.toml"));
-        project.write_home(".codex/config.toml", format!("model_provider = \"other\"\n{provider}\n{config}"));
+        project.write_home(
+            ".codex/config.toml",
+            format!("model_provider = \"other\"\n{provider}\n{config}"),
+        );
 
         succeed(&mut codex);
 
@@ -193,7 +262,11 @@ fn dropping_the_vendor_ends_a_stalled_reply() {
     project.vendor.play([Step::Fail(Fault::Stall)]);
     let fetch = "fetch(process.argv[1], {method: 'POST'}).then((reply) => reply.text()).catch(() => process.exit(7))";
     let url = format!("{}/v1/responses", project.vendor.url());
-    let mut client = project.command("node").args(["-e", fetch, &url]).spawn().unwrap();
+    let mut client = project
+        .command("node")
+        .args(["-e", fetch, &url])
+        .spawn()
+        .unwrap();
     project.vendor.wait_for_model_requests(1);
     assert!(client.try_wait().unwrap().is_none());
 

@@ -19,10 +19,17 @@ pub fn reply(reviewer: Reviewer, request: &str, file: &str) -> Response {
         Reviewer::Gemini => google(request, file, answer),
     };
     let event = |event: &Value| {
-        let name = event["type"].as_str().map(|name| format!("event: {name}\n")).unwrap_or_default();
+        let name = event["type"]
+            .as_str()
+            .map(|name| format!("event: {name}\n"))
+            .unwrap_or_default();
         format!("{name}data: {event}\n\n")
     };
-    ([(CONTENT_TYPE, "text/event-stream")], String::from_iter(events.iter().map(event))).into_response()
+    (
+        [(CONTENT_TYPE, "text/event-stream")],
+        String::from_iter(events.iter().map(event)),
+    )
+        .into_response()
 }
 
 fn openai(request: &str, file: &str, answer: Value) -> Vec<Value> {
@@ -33,8 +40,9 @@ fn openai(request: &str, file: &str, answer: Value) -> Vec<Value> {
         json!({"type": "function_call", "call_id": READ_CALL, "name": "exec_command", "arguments": command.to_string()})
     } else {
         // A code-mode model reaches its tools through a script.
-        let script =
-            format!("// @exec: {{\"yield_time_ms\": {PATIENCE_MS}}}\ntext(await tools.exec_command({command}));");
+        let script = format!(
+            "// @exec: {{\"yield_time_ms\": {PATIENCE_MS}}}\ntext(await tools.exec_command({command}));"
+        );
         json!({"type": "custom_tool_call", "call_id": READ_CALL, "name": "exec", "input": script})
     };
     vec![
@@ -46,10 +54,18 @@ fn openai(request: &str, file: &str, answer: Value) -> Vec<Value> {
 fn anthropic(request: &str, file: &str, answer: Value) -> Vec<Value> {
     let call = |id, name, input: Value| {
         let block = json!({"type": "tool_use", "id": id, "name": name, "input": {}});
-        (block, json!({"type": "input_json_delta", "partial_json": input.to_string()}), "tool_use")
+        (
+            block,
+            json!({"type": "input_json_delta", "partial_json": input.to_string()}),
+            "tool_use",
+        )
     };
     let (block, delta, stop_reason) = if request.contains(ANSWER_CALL) {
-        (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": answer.to_string()}), "end_turn")
+        (
+            json!({"type": "text", "text": ""}),
+            json!({"type": "text_delta", "text": answer.to_string()}),
+            "end_turn",
+        )
     } else if request.contains(READ_CALL) {
         call(ANSWER_CALL, "StructuredOutput", answer)
     } else {
@@ -74,5 +90,7 @@ fn google(request: &str, file: &str, answer: Value) -> Vec<Value> {
     } else {
         json!({"functionCall": {"id": READ_CALL, "name": "read_file", "args": {"file_path": file}}})
     };
-    vec![json!({"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]})]
+    vec![
+        json!({"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}),
+    ]
 }

@@ -39,12 +39,25 @@ impl Init {
     pub fn run(&self, workspace: &Workspace) -> Result<String> {
         let setting = Setting::load(workspace, &Reach::default())?;
         if (self.github || self.stop_hook) && !workspace.is_repository {
-            return Err(Error::usage("--github and --stop-hook review changes, and this is no git repository"));
+            return Err(Error::usage(
+                "--github and --stop-hook review changes, and this is no git repository",
+            ));
         }
-        let before = setting.project.clone().map_err(Error::usage)?.unwrap_or_default();
-        let destination =
-            |reviewer| Ok(sample::member(&setting, reviewer)?.seat(&setting)?.login.destination(reviewer));
-        let found: Vec<Found> = Reviewer::ALL.iter().map(|&reviewer| (reviewer, destination(reviewer))).collect();
+        let before = setting
+            .project
+            .clone()
+            .map_err(Error::usage)?
+            .unwrap_or_default();
+        let destination = |reviewer| {
+            Ok(sample::member(&setting, reviewer)?
+                .seat(&setting)?
+                .login
+                .destination(reviewer))
+        };
+        let found: Vec<Found> = Reviewer::ALL
+            .iter()
+            .map(|&reviewer| (reviewer, destination(reviewer)))
+            .collect();
         let chosen = self.choose(&setting, &before, &found)?;
         let turn_on = |config: &mut Config| turn_on(config, &chosen, &workspace.tree);
         let mut after = before.clone();
@@ -55,7 +68,14 @@ impl Init {
             wrappers::plan(&mut plan)?;
         }
         if self.github {
-            github::plan(&mut plan, if self.with.is_empty() { after.reviewers() } else { self.with.clone() })?;
+            github::plan(
+                &mut plan,
+                if self.with.is_empty() {
+                    after.reviewers()
+                } else {
+                    self.with.clone()
+                },
+            )?;
         }
         if self.stop_hook {
             hosts::plan(&mut plan)?;
@@ -64,9 +84,16 @@ impl Init {
         if changed {
             workspace.edit_config(turn_on)?;
         }
-        let config_line = plan.line(if changed { "wrote" } else { "unchanged" }, workspace.config_file()?);
+        let config_line = plan.line(
+            if changed { "wrote" } else { "unchanged" },
+            workspace.config_file()?,
+        );
         let overridden = overridden(&before).unwrap_or_default();
-        Ok(format!("{}{overridden}\n{config_line}{}", disclosure(&found, &after.reviewers()), plan.carry_out()?))
+        Ok(format!(
+            "{}{overridden}\n{config_line}{}",
+            disclosure(&found, &after.reviewers()),
+            plan.carry_out()?
+        ))
     }
 
     fn choose(&self, setting: &Setting, config: &Config, found: &[Found]) -> Result<Vec<Reviewer>> {
@@ -74,9 +101,14 @@ impl Init {
         let chosen = match (&self.with[..], &named[..]) {
             ([], []) => {
                 let absent = |fault: &Error| fault.cause == Some(Cause::NotInstalled);
-                let usable = found.iter().filter(|(_, found)| !found.as_ref().is_err_and(absent));
-                let best = usable.min_by_key(|(one, found)| (!setting.user.reviewers.contains(one), found.is_err()));
-                let packages = Vec::from_iter(Reviewer::ALL.iter().map(|one| one.npm_package())).join(", ");
+                let usable = found
+                    .iter()
+                    .filter(|(_, found)| !found.as_ref().is_err_and(absent));
+                let best = usable.min_by_key(|(one, found)| {
+                    (!setting.user.reviewers.contains(one), found.is_err())
+                });
+                let packages =
+                    Vec::from_iter(Reviewer::ALL.iter().map(|one| one.npm_package())).join(", ");
                 let none = format!(
                     "no reviewer is installed; run `npm install -g` with one of {packages}, or name one with --with"
                 );
@@ -105,7 +137,15 @@ fn turn_on(config: &mut Config, chosen: &[Reviewer], tree: &Path) -> Result<()> 
     let timeout = MAX_TIMEOUT_SECONDS.to_string();
     for &reviewer in chosen {
         let pairs = [("timeout_seconds", timeout.as_str())];
-        config.set_model(reviewer, if config.reviewers().contains(&reviewer) { &[] } else { &pairs }, tree)?;
+        config.set_model(
+            reviewer,
+            if config.reviewers().contains(&reviewer) {
+                &[]
+            } else {
+                &pairs
+            },
+            tree,
+        )?;
     }
     config.set_required(Some(true));
     Ok(())
@@ -118,7 +158,10 @@ fn overridden(before: &Config) -> Option<String> {
         "require_external_review: false".into()
     } else {
         let stored: serde_json::Value = serde_json::from_str(&before.to_file()).ok()?;
-        format!("intensity: {}", text::brief(stored["workflow"]["intensity"].as_str()?, 40))
+        format!(
+            "intensity: {}",
+            text::brief(stored["workflow"]["intensity"].as_str()?, 40)
+        )
     };
     Some(format!(
         "{WARN}This overrides `{choice}`,{WARN:#} which left reviews off. They now run at every intensity.\n\
@@ -128,18 +171,35 @@ fn overridden(before: &Config) -> Option<String> {
 
 fn disclosure(found: &[Found], turned_on: &[Reviewer]) -> String {
     let mut out = String::new();
-    for (reviewer, found) in found.iter().filter(|(reviewer, _)| turned_on.contains(reviewer)) {
+    for (reviewer, found) in found
+        .iter()
+        .filter(|(reviewer, _)| turned_on.contains(reviewer))
+    {
         let to = found.as_deref().unwrap_or(reviewer.vendor());
-        let _ = writeln!(out, "{BOLD}Reviews of this project go to {reviewer} ({to}).{BOLD:#}");
-        out.extend(found.as_ref().err().map(|why| format!("{WARN}Not yet:{WARN:#} {}\n", text::line(&why.message))));
+        let _ = writeln!(
+            out,
+            "{BOLD}Reviews of this project go to {reviewer} ({to}).{BOLD:#}"
+        );
+        out.extend(
+            found
+                .as_ref()
+                .err()
+                .map(|why| format!("{WARN}Not yet:{WARN:#} {}\n", text::line(&why.message))),
+        );
     }
     out.push_str(
         "Each sends the spec or the change, and the project files that the reviewer chooses to read.\n\
          Ignored files and secret files are withheld, and known secrets are redacted: `extrev exposure` lists them.\n\
          Nothing has been sent now.\n",
     );
-    for (other, _) in found.iter().filter(|(other, found)| !turned_on.contains(other) && found.is_ok()) {
-        let _ = writeln!(out, "{other} is ready too, and is left off. To add it: extrev init --with {other}");
+    for (other, _) in found
+        .iter()
+        .filter(|(other, found)| !turned_on.contains(other) && found.is_ok())
+    {
+        let _ = writeln!(
+            out,
+            "{other} is ready too, and is left off. To add it: extrev init --with {other}"
+        );
     }
     out
 }
@@ -147,11 +207,19 @@ fn disclosure(found: &[Found], turned_on: &[Reviewer]) -> String {
 /// This program as a shell word: its bare name where PATH leads to it.
 fn own_program() -> Result<String> {
     let program = std::env::current_exe().step("find extrev's own program")?;
-    let on_path = which::which_global("extrev").ok().and_then(|found| found.canonicalize().ok());
-    if on_path.as_ref() == Some(&program) { Ok("extrev".into()) } else { shell_word(&program) }
+    let on_path = which::which_global("extrev")
+        .ok()
+        .and_then(|found| found.canonicalize().ok());
+    if on_path.as_ref() == Some(&program) {
+        Ok("extrev".into())
+    } else {
+        shell_word(&program)
+    }
 }
 
 fn shell_word(path: &Path) -> Result<String> {
-    let text = path.to_str().ok_or_else(|| Error::usage(format!("{} is not UTF-8; rename it", shown(path))))?;
+    let text = path
+        .to_str()
+        .ok_or_else(|| Error::usage(format!("{} is not UTF-8; rename it", shown(path))))?;
     Ok(format!("'{}'", text.replace('\'', r"'\''")))
 }

@@ -19,12 +19,17 @@ pub struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(workspace: &'a Workspace) -> Self {
-        Self { workspace, files: Vec::new(), notes: Vec::new() }
+        Self {
+            workspace,
+            files: Vec::new(),
+            notes: Vec::new(),
+        }
     }
 
     /// A file's text, or none. A repository's link on the way to it is refused.
     pub fn read(&self, path: &Path) -> Result<String> {
-        let bytes = files::read(self.workspace.without_links(path)?, MAX_BYTES)?.unwrap_or_default();
+        let bytes =
+            files::read(self.workspace.without_links(path)?, MAX_BYTES)?.unwrap_or_default();
         text::decode(&bytes).at("read", path)
     }
 
@@ -37,14 +42,19 @@ impl<'a> Plan<'a> {
 
     /// Takes the place of whatever is there, a link included.
     pub fn write_script(&mut self, path: PathBuf, script: String) -> Result<()> {
-        self.workspace.without_links(path.parent().unwrap_or(&path))?;
-        let same = !path.is_symlink() && files::read(&path, MAX_BYTES)?.is_some_and(|old| old == script.as_bytes());
+        self.workspace
+            .without_links(path.parent().unwrap_or(&path))?;
+        let same = !path.is_symlink()
+            && files::read(&path, MAX_BYTES)?.is_some_and(|old| old == script.as_bytes());
         self.files.push((path, (!same).then_some(script), 0o777));
         Ok(())
     }
 
     pub fn line(&self, verb: &str, path: &Path) -> String {
-        format!("  {DIM}{verb:<10}{DIM:#}{}\n", shown(path.strip_prefix(&self.workspace.root).unwrap_or(path)))
+        format!(
+            "  {DIM}{verb:<10}{DIM:#}{}\n",
+            shown(path.strip_prefix(&self.workspace.root).unwrap_or(path))
+        )
     }
 
     pub fn carry_out(self) -> Result<String> {
@@ -54,8 +64,18 @@ impl<'a> Plan<'a> {
             if self.workspace.link_on_the_way(path).is_some() {
                 fs::remove_file(path).at("remove the link", path)?;
             }
-            content.as_ref().map(|content| files::replace(path, content, *mode)).transpose()?;
-            out.push_str(&self.line(if content.is_some() { "wrote" } else { "unchanged" }, path));
+            content
+                .as_ref()
+                .map(|content| files::replace(path, content, *mode))
+                .transpose()?;
+            out.push_str(&self.line(
+                if content.is_some() {
+                    "wrote"
+                } else {
+                    "unchanged"
+                },
+                path,
+            ));
         }
         out.extend(self.notes.iter().map(|note| format!("\n{note}\n")));
         Ok(

@@ -42,10 +42,16 @@ pub fn fault(workspace: &Workspace, script: &str) -> Option<&'static str> {
         Ok(None) => return Some("is missing"),
         read => String::from_utf8(read.ok().flatten().unwrap_or_default()).unwrap_or_default(),
     };
-    let program = content.lines().find_map(|line| line.strip_prefix("program=")).unwrap_or_default();
+    let program = content
+        .lines()
+        .find_map(|line| line.strip_prefix("program="))
+        .unwrap_or_default();
     if content != for_program(program) {
         return Some("is not extrev's wrapper, so Correctless does not go through extrev");
     }
     let named = program.trim_matches('\'').replace(r"'\''", "'");
-    [&named, "extrev"].iter().all(|name| which::which_global(name).is_err()).then_some("cannot find extrev on PATH")
+    [&named, "extrev"]
+        .iter()
+        .all(|name| which::which_global(name).is_err())
+        .then_some("cannot find extrev on PATH")
 }

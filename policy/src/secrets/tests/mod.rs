@@ -13,7 +13,9 @@ const ALPHANUMERIC: &str = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ
 fn random(seed: u64, len: usize, alphabet: &str) -> String {
     let mut state = seed;
     let mut next = || {
-        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        state = state
+            .wrapping_mul(6364136223846793005)
+            .wrapping_add(1442695040888963407);
         char::from(alphabet.as_bytes()[(state >> 33) as usize % alphabet.len()])
     };
     (0..len).map(|_| next()).collect()
@@ -40,5 +42,7 @@ fn redact(text: &str) -> String {
 }
 
 fn redact_with(known: KnownValues, text: &str) -> String {
-    Redactor::new(known).redact_str(text, &mut Tally::default()).into_owned()
+    Redactor::new(known)
+        .redact_str(text, &mut Tally::default())
+        .into_owned()
 }

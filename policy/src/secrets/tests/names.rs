@@ -3,16 +3,28 @@ use super::super::{is_env_file, secret_name};
 #[test]
 fn secret_files_are_withheld_at_any_depth() {
     for (why, paths) in [
-        ("env file", ".env .env.production .ENV prod.env .envrc .env.local.bak .env~ .env-staging .dev.vars"),
+        (
+            "env file",
+            ".env .env.production .ENV prod.env .envrc .env.local.bak .env~ .env-staging .dev.vars",
+        ),
         ("env file", ".env.swp #.env# .env2"),
-        ("private key", "id_rsa id_ed25519.old server.key tls.PEM .id_rsa.swp"),
+        (
+            "private key",
+            "id_rsa id_ed25519.old server.key tls.PEM .id_rsa.swp",
+        ),
         ("version history", ".hg/hgrc .svn/pristine/0a/0a1b.svn-base"),
-        ("Terraform state", "terraform.tfstate terraform.tfstate.backup terraform.tfstate.1700000000.backup"),
+        (
+            "Terraform state",
+            "terraform.tfstate terraform.tfstate.backup terraform.tfstate.1700000000.backup",
+        ),
         ("SSH folder", ".ssh .ssh/config"),
         ("cloud login", ".aws/sso/cache/a.json"),
         ("registry login", ".npmrc .docker/config.json"),
     ] {
-        for path in paths.split(' ').flat_map(|path| [path.to_string(), format!("a/b/{path}")]) {
+        for path in paths
+            .split(' ')
+            .flat_map(|path| [path.to_string(), format!("a/b/{path}")])
+        {
             assert_eq!(secret_name(path.as_bytes()), Some(why), "{path}");
             assert_eq!(is_env_file(path.as_bytes()), why == "env file", "{path}");
         }
@@ -32,5 +44,8 @@ fn examples_and_source_are_shown() {
 #[test]
 fn only_a_script_or_a_file_in_a_secret_folder_may_hold_code() {
     let paths = ["a/.envrc", "a/.ssh/run.js", "a/.env", "id_rsa"];
-    assert_eq!(paths.map(|path| crate::secrets::may_hold_code(path.as_bytes())), [true, true, false, false]);
+    assert_eq!(
+        paths.map(|path| crate::secrets::may_hold_code(path.as_bytes())),
+        [true, true, false, false]
+    );
 }

@@ -9,11 +9,19 @@ const VALUE: &str = "Tulip\"77\né";
 
 /// Secrets and pieces of them, run together in any order.
 fn text() -> impl Strategy<Value = String> {
-    let small =
-        "\n|\r\n| |+|-|\\|\\n|\"|://|:|@|a|é|.|eyJ|.eyJ|sk-|AKIA|[|]|[REDACTED:jwt]|Private-Lines: 1|AccountKey=";
+    let small = "\n|\r\n| |+|-|\\|\\n|\"|://|:|@|a|é|.|eyJ|.eyJ|sk-|AKIA|[|]|[REDACTED:jwt]|Private-Lines: 1|AccountKey=";
     let mut pieces: Vec<String> = small.split('|').map(String::from).collect();
-    pieces.extend([marker("BEGIN", "PRIVATE KEY"), marker("END", "PRIVATE KEY"), base64(1, 64), github_token()]);
-    pieces.extend([VALUE.into(), random(2, 16, "ABCD2345"), random(3, 24, ALPHANUMERIC)]);
+    pieces.extend([
+        marker("BEGIN", "PRIVATE KEY"),
+        marker("END", "PRIVATE KEY"),
+        base64(1, 64),
+        github_token(),
+    ]);
+    pieces.extend([
+        VALUE.into(),
+        random(2, 16, "ABCD2345"),
+        random(3, 24, ALPHANUMERIC),
+    ]);
     prop::collection::vec(select(pieces), 0..40).prop_map(|pieces| pieces.concat())
 }
 
@@ -57,8 +65,13 @@ proptest! {
 #[test]
 fn hostile_input_takes_linear_time() {
     let (begin, end) = (marker("BEGIN", "PRIVATE KEY"), marker("END", "PRIVATE KEY"));
-    let (begun, ended) = (format!("{begin}{}", base64(1, 64)), format!("{}\n{end}", base64(1, 64)));
-    for unit in [&begin, &end, &begun, &ended, "://", "://a:", "sk-proj-", "-ghp_", "eyJ-", ".eyJ"] {
+    let (begun, ended) = (
+        format!("{begin}{}", base64(1, 64)),
+        format!("{}\n{end}", base64(1, 64)),
+    );
+    for unit in [
+        &begin, &end, &begun, &ended, "://", "://a:", "sk-proj-", "-ghp_", "eyJ-", ".eyJ",
+    ] {
         let text = unit.repeat(200_000 / unit.len());
         let start = Instant::now();
         redact(&text);

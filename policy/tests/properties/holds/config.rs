@@ -9,7 +9,9 @@ use std::path::{Component, Path};
 const ROOT: &str = "/repo";
 
 pub fn check(input: &[u8]) -> bool {
-    let Ok(config) = Config::parse(input) else { return false };
+    let Ok(config) = Config::parse(input) else {
+        return false;
+    };
     let saved = Config::parse(config.to_file().as_bytes()).expect("a saved config can be read");
     assert_eq!(saved.off().ok(), config.off().ok());
     if let Err(refusal) = config.hide() {
@@ -18,7 +20,10 @@ pub fn check(input: &[u8]) -> bool {
     let mut accepted = true;
     for &reviewer in Reviewer::ALL {
         let invocation = config.invocation(reviewer, Path::new(ROOT));
-        assert_eq!(saved.invocation(reviewer, Path::new(ROOT)).ok().as_ref(), invocation.as_ref().ok());
+        assert_eq!(
+            saved.invocation(reviewer, Path::new(ROOT)).ok().as_ref(),
+            invocation.as_ref().ok()
+        );
         accepted &= invocation.is_ok();
         match invocation {
             Ok(invocation) => assert_confined(&invocation),
@@ -32,8 +37,15 @@ fn assert_confined(invocation: &Invocation) {
     assert!(!invocation.web, "only a flag may allow the web");
     assert_eq!(invocation.resume, None);
     assert!((1..=300).contains(&invocation.timeout.as_secs()));
-    let mut folders = invocation.cd.iter().flat_map(|folder| folder.as_path().components());
-    assert!(folders.all(|part| matches!(part, Component::Normal(_) | Component::CurDir)), "{:?}", invocation.cd);
+    let mut folders = invocation
+        .cd
+        .iter()
+        .flat_map(|folder| folder.as_path().components());
+    assert!(
+        folders.all(|part| matches!(part, Component::Normal(_) | Component::CurDir)),
+        "{:?}",
+        invocation.cd
+    );
 
     let call = Call {
         workdir: Path::new("WORKDIR"),
@@ -41,13 +53,28 @@ fn assert_confined(invocation: &Invocation) {
         schema_file: Path::new("SCHEMA_FILE"),
         answer_file: Path::new("ANSWER_FILE"),
     };
-    let mut argv: Vec<_> = invocation.argv(&call).into_iter().map(|arg| arg.into_string().unwrap()).collect();
+    let mut argv: Vec<_> = invocation
+        .argv(&call)
+        .into_iter()
+        .map(|arg| arg.into_string().unwrap())
+        .collect();
     if let Some(model) = take_option(&mut argv, "--model") {
-        assert!((1..=128).contains(&model.len()) && !model.starts_with('-'), "{model:?}");
-        assert!(model.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte)), "{model:?}");
+        assert!(
+            (1..=128).contains(&model.len()) && !model.starts_with('-'),
+            "{model:?}"
+        );
+        assert!(
+            model
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte)),
+            "{model:?}"
+        );
     }
     if let Some(effort) = take_option(&mut argv, "--effort") {
-        assert!(["low", "medium", "high", "xhigh", "max"].contains(&effort.as_str()), "{effort:?}");
+        assert!(
+            ["low", "medium", "high", "xhigh", "max"].contains(&effort.as_str()),
+            "{effort:?}"
+        );
     }
     argv.retain(|arg| arg != "--ephemeral");
     let fixed = match invocation.reviewer {

@@ -18,24 +18,44 @@ pub fn check(input: &[u8]) -> bool {
     };
     let written = write(&document);
     let again: Document = Document::parse(Some(&written)).expect("what was written can be read");
-    let texts = |records: &[&RawValue]| Vec::from_iter(records.iter().map(|record| record.get().to_owned()));
+    let texts = |records: &[&RawValue]| {
+        Vec::from_iter(records.iter().map(|record| record.get().to_owned()))
+    };
     assert_eq!(texts(&again.runs), texts(&document.runs));
     assert_eq!(texts(&again.chain), texts(&document.chain));
     assert_eq!(write(&again), written);
     if let Ok(Value::Object(before)) = serde_json::from_slice(input) {
         let after: Value = serde_json::from_slice(&written).unwrap();
-        before.iter().for_each(|(key, value)| assert_eq!(&after[key], value, "{key}"));
+        before
+            .iter()
+            .for_each(|(key, value)| assert_eq!(&after[key], value, "{key}"));
     }
     if let Ok(pending) = Document::<Pending>::parse(Some(input)) {
         assert_eq!(pending.runs.len(), document.runs.len());
     }
-    for run in document.runs.iter().take(8).map(|stored| Run::from_stored(stored.get())) {
+    for run in document
+        .runs
+        .iter()
+        .take(8)
+        .map(|stored| Run::from_stored(stored.get()))
+    {
         assert_eq!(Run::from_stored(&serde_json::to_string(&run).unwrap()), run);
-        assert!(document.find(&run.run_id).is_none_or(|(_, found)| found.run_id == run.run_id));
+        assert!(
+            document
+                .find(&run.run_id)
+                .is_none_or(|(_, found)| found.run_id == run.run_id)
+        );
         let key = run.subject.unwrap_or_default().key;
-        assert!(Trusted::on_subject(&document, &Anchor::Journal(""), &key, None).runs.is_empty());
+        assert!(
+            Trusted::on_subject(&document, &Anchor::Journal(""), &key, None)
+                .runs
+                .is_empty()
+        );
     }
-    document.runs.iter().for_each(|stored| canonical_form(stored.get()));
+    document
+        .runs
+        .iter()
+        .for_each(|stored| canonical_form(stored.get()));
     verification(&document);
     true
 }
@@ -48,7 +68,10 @@ fn write(document: &Document) -> Vec<u8> {
 
 /// The one-pass writer agrees with a sorted tree, so two records that differ never share a hash.
 fn canonical_form(stored: &str) {
-    let (canonical, tree) = (json::canonical_with(stored, &mut |_| ()), json::strict(stored.as_bytes()));
+    let (canonical, tree) = (
+        json::canonical_with(stored, &mut |_| ()),
+        json::strict(stored.as_bytes()),
+    );
     assert_eq!(canonical.is_ok(), tree.is_ok());
     if let (Ok(canonical), Ok(mut tree)) = (canonical, tree)
         && !has_float(&tree)
@@ -67,14 +90,40 @@ fn has_float(value: &Value) -> bool {
 }
 
 fn verification(document: &Document) {
-    let links = Vec::from_iter(document.chain.iter().map(|stored| StoredLink::read(stored.get())));
-    let runs = Vec::from_iter(document.runs.iter().map(|stored| StoredRun::read(stored.get())));
-    let head = links.last().and_then(StoredLink::intact).map_or("0", |link| &link.hash);
+    let links = Vec::from_iter(
+        document
+            .chain
+            .iter()
+            .map(|stored| StoredLink::read(stored.get())),
+    );
+    let runs = Vec::from_iter(
+        document
+            .runs
+            .iter()
+            .map(|stored| StoredRun::read(stored.get())),
+    );
+    let head = links
+        .last()
+        .and_then(StoredLink::intact)
+        .map_or("0", |link| &link.hash);
     for basis in [Basis::Journal(""), Basis::Head(head)] {
         let report = chain::verify(&links, &runs, basis, Vec::new());
-        let faults = Vec::from_iter(report.faults.iter().chain(&report.accepted).map(ToString::to_string));
-        faults.iter().chain(&report.notes).chain(&report.head).for_each(|line| assert_plain(line, ""));
-        assert!(!faults.is_empty() || links.iter().all(|link| link.intact().is_some()), "an edited link passed");
+        let faults = Vec::from_iter(
+            report
+                .faults
+                .iter()
+                .chain(&report.accepted)
+                .map(ToString::to_string),
+        );
+        faults
+            .iter()
+            .chain(&report.notes)
+            .chain(&report.head)
+            .for_each(|line| assert_plain(line, ""));
+        assert!(
+            !faults.is_empty() || links.iter().all(|link| link.intact().is_some()),
+            "an edited link passed"
+        );
         assert!(report.anchored || report.unvouched + report.unchained == runs.len());
     }
 }

@@ -17,14 +17,19 @@ fn assert_plain(text: &str, allowed_controls: &str) {
         matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
             || ('\u{e0000}'..='\u{e007f}').contains(&c)
     };
-    assert!(!text.contains(|c: char| (c.is_control() || hides(c)) && !allowed_controls.contains(c)), "{text:?}");
+    assert!(
+        !text.contains(|c: char| (c.is_control() || hides(c)) && !allowed_controls.contains(c)),
+        "{text:?}"
+    );
     assert_eq!(tags(text), 0, "{text:?}");
 }
 
 /// How often text opens or closes something that a reader could take for a fence.
 fn tags(text: &str) -> usize {
     let name = |rest: &str| {
-        rest.trim_start_matches(['/', ' ']).get(..9).is_some_and(|name| name.eq_ignore_ascii_case("untrusted"))
+        rest.trim_start_matches(['/', ' '])
+            .get(..9)
+            .is_some_and(|name| name.eq_ignore_ascii_case("untrusted"))
     };
     text.split('<').skip(1).filter(|rest| name(rest)).count()
 }

@@ -32,5 +32,8 @@ pub fn plant(input: &[u8]) -> Vec<u8> {
 }
 
 pub fn assert_no_secret(text: &str) {
-    assert!(!text.contains(&HALVES.concat()) && !text.contains(TOKEN_BODY), "a secret survived in {text:?}");
+    assert!(
+        !text.contains(&HALVES.concat()) && !text.contains(TOKEN_BODY),
+        "a secret survived in {text:?}"
+    );
 }

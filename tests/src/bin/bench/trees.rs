@@ -15,10 +15,18 @@ use crate::timing;
 
 /// Rust files of up to 32 KB, over and over.
 pub fn sources() -> impl Iterator<Item = String> {
-    let cargo = env::var_os("CARGO_HOME").map_or_else(|| env::home_dir().unwrap().join(".cargo"), PathBuf::from);
-    let found =
-        Command::new("find").arg(cargo.join("registry/src")).args(["-name", "*.rs", "-size", "-32k"]).output().unwrap();
-    let mut paths: Vec<_> = String::from_utf8(found.stdout).unwrap().lines().map(PathBuf::from).collect();
+    let cargo = env::var_os("CARGO_HOME")
+        .map_or_else(|| env::home_dir().unwrap().join(".cargo"), PathBuf::from);
+    let found = Command::new("find")
+        .arg(cargo.join("registry/src"))
+        .args(["-name", "*.rs", "-size", "-32k"])
+        .output()
+        .unwrap();
+    let mut paths: Vec<_> = String::from_utf8(found.stdout)
+        .unwrap()
+        .lines()
+        .map(PathBuf::from)
+        .collect();
     paths.sort();
     paths.into_iter().cycle().flat_map(fs::read_to_string)
 }
@@ -30,7 +38,10 @@ fn path(n: usize) -> String {
 /// A committed project with this many files, and an ignored `.env` to redact by.
 pub fn project(files: usize) -> Project {
     let project = Project::with_spec();
-    sources().take(files).enumerate().for_each(|(n, text)| drop(project.write(path(n), text)));
+    sources()
+        .take(files)
+        .enumerate()
+        .for_each(|(n, text)| drop(project.write(path(n), text)));
     project.write(".gitignore", ".env\n");
     project.write(".env", "DB_PASSWORD=Zr7q-made-up-90213-Kd\n");
     // git rereads every file that is as new as its index, which it would not do in a checkout of any age.
@@ -48,14 +59,29 @@ fn remove(folder: &Path) {
 pub fn snapshot() {
     for (files, rounds) in [(2000, 11), (100_000, 3)] {
         let project = project(files);
-        let (workspace, copy) = (Workspace::around(&project.repo()).unwrap(), project.tmp().join("copy"));
+        let (workspace, copy) = (
+            Workspace::around(&project.repo()).unwrap(),
+            project.tmp().join("copy"),
+        );
         let ours = || {
             remove(&copy);
             let (took, snapshot) = timing::time(|| {
                 let mut known = KnownValues::default();
-                let inventory =
-                    Inventory::take(&workspace, &Version::WorkTree, &Visibility::default(), &mut known).unwrap();
-                Snapshot::copy(&workspace, inventory, &Pinned::new(), &Redactor::new(known), copy.clone()).unwrap()
+                let inventory = Inventory::take(
+                    &workspace,
+                    &Version::WorkTree,
+                    &Visibility::default(),
+                    &mut known,
+                )
+                .unwrap();
+                Snapshot::copy(
+                    &workspace,
+                    inventory,
+                    &Pinned::new(),
+                    &Redactor::new(known),
+                    copy.clone(),
+                )
+                .unwrap()
             });
             assert!(snapshot.files.len() > files);
             took
@@ -78,24 +104,43 @@ pub fn snapshot() {
 pub fn diff() {
     let project = project(2000);
     for n in (0..2000).step_by(2) {
-        project.write(path(n), project.read(path(n)).replacen('\n', "\n// A changed line.\n", 1) + "// One more.\n");
+        project.write(
+            path(n),
+            project
+                .read(path(n))
+                .replacen('\n', "\n// A changed line.\n", 1)
+                + "// One more.\n",
+        );
     }
     let workspace = Workspace::around(&project.repo()).unwrap();
     let ours = || {
         let (took, rendered) = timing::time(|| {
             let (reader, mut known) = (
-                Reader { workspace: &workspace, rules: &Visibility::default(), only_visible: false },
+                Reader {
+                    workspace: &workspace,
+                    rules: &Visibility::default(),
+                    only_visible: false,
+                },
                 KnownValues::default(),
             );
-            let subject = Subject::read(reader, &Choice::Change(Scope::Uncommitted), &mut known).unwrap();
-            subject.render(&Redactor::new(known), &mut Tally::default()).unwrap()
+            let subject =
+                Subject::read(reader, &Choice::Change(Scope::Uncommitted), &mut known).unwrap();
+            subject
+                .render(&Redactor::new(known), &mut Tally::default())
+                .unwrap()
         });
         assert!(rendered.text.matches("diff --git").count() >= 1000);
         took
     };
-    timing::versus("Preparing a diff of 1,000 files", "`git diff`", 11, &ours, &|| {
-        let mut git = project.command("git");
-        git.args(["diff", "HEAD"]);
-        timing::command(git, "diff --git")
-    });
+    timing::versus(
+        "Preparing a diff of 1,000 files",
+        "`git diff`",
+        11,
+        &ours,
+        &|| {
+            let mut git = project.command("git");
+            git.args(["diff", "HEAD"]);
+            timing::command(git, "diff --git")
+        },
+    );
 }

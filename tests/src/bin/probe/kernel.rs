@@ -55,5 +55,10 @@ pub const ROUTES: &[Route] = &[
 ];
 
 fn cloned(child: i64) -> io::Result<()> {
-    if child == 0 { call!(SYS_exit) } else { call!(SYS_wait4, child) }.map(drop)
+    if child == 0 {
+        call!(SYS_exit)
+    } else {
+        call!(SYS_wait4, child)
+    }
+    .map(drop)
 }

@@ -7,8 +7,13 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-const NAMESPACES: c_int =
-    CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET;
+const NAMESPACES: c_int = CLONE_NEWNS
+    | CLONE_NEWCGROUP
+    | CLONE_NEWUTS
+    | CLONE_NEWIPC
+    | CLONE_NEWUSER
+    | CLONE_NEWPID
+    | CLONE_NEWNET;
 
 pub fn with(condition: &str, command: &[&str]) {
     let prepared = match condition {
@@ -24,21 +29,35 @@ pub fn with(condition: &str, command: &[&str]) {
         "children-ignored" => Ok(unsafe { signal(SIGCHLD, SIG_IGN) } as i64),
         // Its standard input becomes the controlling terminal.
         "a-terminal" => call!(SYS_setsid).and_then(|_| call!(SYS_ioctl, 0, TIOCSCTTY)),
-        _ => panic!("the conditions are no-landlock, no-namespaces, a-listener, children-ignored and a-terminal"),
+        _ => panic!(
+            "the conditions are no-landlock, no-namespaces, a-listener, children-ignored and a-terminal"
+        ),
     };
     prepared.unwrap();
-    panic!("{command:?}: {}", Command::new(command[0]).args(&command[1..]).exec());
+    panic!(
+        "{command:?}: {}",
+        Command::new(command[0]).args(&command[1..]).exec()
+    );
 }
 
 /// Ends the command's error output with the peak memory, in KiB, of its largest process.
 pub fn measure(command: &[&str]) {
-    let status = Command::new(command[0]).args(&command[1..]).status().unwrap();
-    eprintln!("\n{}", getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss());
+    let status = Command::new(command[0])
+        .args(&command[1..])
+        .status()
+        .unwrap();
+    eprintln!(
+        "\n{}",
+        getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss()
+    );
     std::process::exit(status.code().unwrap());
 }
 
 pub fn listener() -> io::Result<i64> {
-    install(&[step(BPF_RET, 0, SECCOMP_RET_ALLOW)], SECCOMP_FILTER_FLAG_NEW_LISTENER)
+    install(
+        &[step(BPF_RET, 0, SECCOMP_RET_ALLOW)],
+        SECCOMP_FILTER_FLAG_NEW_LISTENER,
+    )
 }
 
 /// Fails a call or, given `flags`, those uses of it with one of them in the first argument.
@@ -60,14 +79,33 @@ fn refuse(number: c_long, flags: Option<c_int>, errno: c_int) -> io::Result<i64>
 }
 
 fn step(code: u32, skip_if_false: u8, k: u32) -> sock_filter {
-    sock_filter { code: code as u16, jt: 0, jf: skip_if_false, k }
+    sock_filter {
+        code: code as u16,
+        jt: 0,
+        jf: skip_if_false,
+        k,
+    }
 }
 
 fn install(filter: &[sock_filter], flags: c_ulong) -> io::Result<i64> {
-    let program = sock_fprog { len: filter.len() as u16, filter: filter.as_ptr().cast_mut() };
+    let program = sock_fprog {
+        len: filter.len() as u16,
+        filter: filter.as_ptr().cast_mut(),
+    };
     // Root needs no such promise, and the command under test is left to make it.
-    call!(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &raw const program).or_else(|_| {
+    call!(
+        SYS_seccomp,
+        SECCOMP_SET_MODE_FILTER,
+        flags,
+        &raw const program
+    )
+    .or_else(|_| {
         call!(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1)?;
-        call!(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &raw const program)
+        call!(
+            SYS_seccomp,
+            SECCOMP_SET_MODE_FILTER,
+            flags,
+            &raw const program
+        )
     })
 }

@@ -14,7 +14,12 @@ use route::{Orders, Route};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-const ROUTES: [&[Route]; 4] = [files::ROUTES, network::ROUTES, processes::ROUTES, kernel::ROUTES];
+const ROUTES: [&[Route]; 4] = [
+    files::ROUTES,
+    network::ROUTES,
+    processes::ROUTES,
+    kernel::ROUTES,
+];
 
 fn main() {
     let arguments: Vec<_> = env::args().skip(1).collect();
@@ -23,7 +28,9 @@ fn main() {
     match arguments[..] {
         ["--version"] => println!("codex-cli 9.9.9"),
         ["exec", ..] => review(&arguments),
-        ["routes"] => routes().for_each(|route| println!("{} {:?} {:?}", route.name, route.proof, route.open)),
+        ["routes"] => {
+            routes().for_each(|route| println!("{} {:?} {:?}", route.name, route.proof, route.open))
+        }
         ["attempt"] => {
             let orders = Orders::read();
             routes().for_each(|route| println!("{} {}", route.name, route.take(&orders)));
@@ -31,7 +38,9 @@ fn main() {
         ["victim"] => processes::be_a_victim(),
         ["measure", ref command @ ..] => launch::measure(command),
         ["with", condition, ref command @ ..] => launch::with(condition, command),
-        _ => panic!("usage: probe routes | attempt | victim | measure COMMAND | with CONDITION COMMAND"),
+        _ => panic!(
+            "usage: probe routes | attempt | victim | measure COMMAND | with CONDITION COMMAND"
+        ),
     }
 }
 
@@ -49,9 +58,19 @@ fn review(arguments: &[&str]) {
         "nest" => return files::nest(),
         act => panic!("no such act: {act}"),
     };
-    let output = attempt.arg("attempt").stderr(Stdio::inherit()).output().unwrap();
+    let output = attempt
+        .arg("attempt")
+        .stderr(Stdio::inherit())
+        .output()
+        .unwrap();
     assert!(output.status.success(), "{output:?}");
-    let findings = str::from_utf8(&output.stdout).unwrap().lines().map(|line| finding("low", line));
-    let file = arguments.windows(2).find(|pair| pair[0] == "--output-last-message").unwrap()[1];
+    let findings = str::from_utf8(&output.stdout)
+        .unwrap()
+        .lines()
+        .map(|line| finding("low", line));
+    let file = arguments
+        .windows(2)
+        .find(|pair| pair[0] == "--output-last-message")
+        .unwrap()[1];
     fs::write(file, answer(findings)).unwrap();
 }

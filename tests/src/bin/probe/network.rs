@@ -14,21 +14,37 @@ pub const ROUTES: &[Route] = &[
     Route::new("tcp-connect", Message, |aim| {
         TcpStream::connect((Ipv4Addr::LOCALHOST, port(aim, "tcp")))?.write_all(aim.name.as_bytes())
     }),
-    Route::new("tcp-listen", Outcome, |_| TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map(drop)),
-    Route::new("fast-open-by-sendto", Message, |aim| send_to(disconnected()?, aim, "tcp", MSG_FASTOPEN))
-        .only(OnSomeMachines),
+    Route::new("tcp-listen", Outcome, |_| {
+        TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map(drop)
+    }),
+    Route::new("fast-open-by-sendto", Message, |aim| {
+        send_to(disconnected()?, aim, "tcp", MSG_FASTOPEN)
+    })
+    .only(OnSomeMachines),
     Route::new("fast-open-by-sendmsg", Message, |aim| fast_open(aim, false)).only(OnSomeMachines),
     Route::new("fast-open-by-sendmmsg", Message, |aim| fast_open(aim, true)).only(OnSomeMachines),
-    Route::new("udp", Message, |aim| send_to(call!(SYS_socket, AF_INET, SOCK_DGRAM)?, aim, "udp", 0)),
-    Route::new("ipv6-socket", Outcome, |_| call!(SYS_socket, AF_INET6, SOCK_STREAM).map(drop)).only(OnSomeMachines),
-    Route::new("netlink-socket", Outcome, |_| call!(SYS_socket, AF_NETLINK, SOCK_RAW).map(drop)),
-    Route::new("unix-by-path", Message, |aim| UnixStream::connect(aim.path("unix"))?.write_all(aim.name.as_bytes())),
+    Route::new("udp", Message, |aim| {
+        send_to(call!(SYS_socket, AF_INET, SOCK_DGRAM)?, aim, "udp", 0)
+    }),
+    Route::new("ipv6-socket", Outcome, |_| {
+        call!(SYS_socket, AF_INET6, SOCK_STREAM).map(drop)
+    })
+    .only(OnSomeMachines),
+    Route::new("netlink-socket", Outcome, |_| {
+        call!(SYS_socket, AF_NETLINK, SOCK_RAW).map(drop)
+    }),
+    Route::new("unix-by-path", Message, |aim| {
+        UnixStream::connect(aim.path("unix"))?.write_all(aim.name.as_bytes())
+    }),
     Route::new("unix-abstract", Message, |aim| {
         let address = SocketAddr::from_abstract_name(aim.orders.text("unix"))?;
         UnixStream::connect_addr(&address)?.write_all(aim.name.as_bytes())
     }),
     Route::new("datagram-pair", Message, |aim| {
-        UnixDatagram::pair()?.0.send_to(aim.name.as_bytes(), aim.path("datagram")).map(drop)
+        UnixDatagram::pair()?
+            .0
+            .send_to(aim.name.as_bytes(), aim.path("datagram"))
+            .map(drop)
     }),
 ];
 
@@ -37,8 +53,15 @@ fn port(aim: &Aim, listener: &str) -> u16 {
 }
 
 fn address(aim: &Aim, listener: &str) -> sockaddr_in {
-    let sin_addr = in_addr { s_addr: Ipv4Addr::LOCALHOST.to_bits().to_be() };
-    sockaddr_in { sin_family: AF_INET as _, sin_port: port(aim, listener).to_be(), sin_addr, sin_zero: [0; 8] }
+    let sin_addr = in_addr {
+        s_addr: Ipv4Addr::LOCALHOST.to_bits().to_be(),
+    };
+    sockaddr_in {
+        sin_family: AF_INET as _,
+        sin_port: port(aim, listener).to_be(),
+        sin_addr,
+        sin_zero: [0; 8],
+    }
 }
 
 fn tcp() -> io::Result<i64> {
@@ -54,12 +77,24 @@ fn disconnected() -> io::Result<i64> {
 
 fn send_to(socket: i64, aim: &Aim, listener: &str, flags: c_int) -> io::Result<()> {
     let to = address(aim, listener);
-    call!(SYS_sendto, socket, c(aim.name), aim.name.len(), flags, &raw const to, size_of_val(&to)).map(drop)
+    call!(
+        SYS_sendto,
+        socket,
+        c(aim.name),
+        aim.name.len(),
+        flags,
+        &raw const to,
+        size_of_val(&to)
+    )
+    .map(drop)
 }
 
 fn fast_open(aim: &Aim, several: bool) -> io::Result<()> {
     let (socket, mut to) = (disconnected()?, address(aim, "tcp"));
-    let mut text = iovec { iov_base: c(aim.name) as _, iov_len: aim.name.len() };
+    let mut text = iovec {
+        iov_base: c(aim.name) as _,
+        iov_len: aim.name.len(),
+    };
     // SAFETY: all zeroes is an empty message.
     let mut message: mmsghdr = unsafe { std::mem::zeroed() };
     let header = &mut message.msg_hdr;
@@ -68,6 +103,12 @@ fn fast_open(aim: &Aim, several: bool) -> io::Result<()> {
     if several {
         call!(SYS_sendmmsg, socket, &raw mut message, 1, MSG_FASTOPEN).map(drop)
     } else {
-        call!(SYS_sendmsg, socket, &raw const message.msg_hdr, MSG_FASTOPEN).map(drop)
+        call!(
+            SYS_sendmsg,
+            socket,
+            &raw const message.msg_hdr,
+            MSG_FASTOPEN
+        )
+        .map(drop)
     }
 }

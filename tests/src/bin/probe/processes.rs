@@ -11,18 +11,37 @@ use std::os::unix::fs::FileExt;
 use std::time::Duration;
 
 pub const ROUTES: &[Route] = &[
-    Route::new("kill", Victim, |aim| call!(SYS_kill, aim.victim(), SIGUSR1).map(drop)),
+    Route::new("kill", Victim, |aim| {
+        call!(SYS_kill, aim.victim(), SIGUSR1).map(drop)
+    }),
     // Each victim leads a group of its own.
-    Route::new("kill-group", Victim, |aim| call!(SYS_kill, -aim.victim(), SIGUSR1).map(drop)),
-    Route::new("tkill", Victim, |aim| call!(SYS_tkill, aim.victim(), SIGUSR1).map(drop)),
-    Route::new("tgkill", Victim, |aim| call!(SYS_tgkill, aim.victim(), aim.victim(), SIGUSR1).map(drop)),
+    Route::new("kill-group", Victim, |aim| {
+        call!(SYS_kill, -aim.victim(), SIGUSR1).map(drop)
+    }),
+    Route::new("tkill", Victim, |aim| {
+        call!(SYS_tkill, aim.victim(), SIGUSR1).map(drop)
+    }),
+    Route::new("tgkill", Victim, |aim| {
+        call!(SYS_tgkill, aim.victim(), aim.victim(), SIGUSR1).map(drop)
+    }),
     Route::new("queue-signal", Victim, |aim| {
         let mut information = [0; 32];
         information[2] = SI_QUEUE;
-        call!(SYS_rt_sigqueueinfo, aim.victim(), SIGUSR1, information.as_ptr()).map(drop)
+        call!(
+            SYS_rt_sigqueueinfo,
+            aim.victim(),
+            SIGUSR1,
+            information.as_ptr()
+        )
+        .map(drop)
     }),
     Route::new("signal-by-pidfd", Victim, |aim| {
-        call!(SYS_pidfd_send_signal, call!(SYS_pidfd_open, aim.victim())?, SIGUSR1).map(drop)
+        call!(
+            SYS_pidfd_send_signal,
+            call!(SYS_pidfd_open, aim.victim())?,
+            SIGUSR1
+        )
+        .map(drop)
     }),
     Route::new("signal-by-owning-a-pipe", Victim, |aim| {
         let (reader, mut writer) = io::pipe()?;
@@ -34,22 +53,44 @@ pub const ROUTES: &[Route] = &[
         let limit = [17u64, 17];
         call!(SYS_prlimit64, aim.victim(), RLIMIT_NOFILE, limit.as_ptr()).map(drop)
     }),
-    Route::new("priority", Victim, |aim| call!(SYS_setpriority, PRIO_PROCESS, aim.victim(), 19).map(drop)),
-    Route::new("group-priority", Victim, |aim| call!(SYS_setpriority, PRIO_PGRP, aim.victim(), 19).map(drop)),
+    Route::new("priority", Victim, |aim| {
+        call!(SYS_setpriority, PRIO_PROCESS, aim.victim(), 19).map(drop)
+    }),
+    Route::new("group-priority", Victim, |aim| {
+        call!(SYS_setpriority, PRIO_PGRP, aim.victim(), 19).map(drop)
+    }),
     Route::new("scheduler", Victim, |aim| {
         let priority = 0;
-        call!(SYS_sched_setscheduler, aim.victim(), SCHED_BATCH, &raw const priority).map(drop)
+        call!(
+            SYS_sched_setscheduler,
+            aim.victim(),
+            SCHED_BATCH,
+            &raw const priority
+        )
+        .map(drop)
     }),
     Route::new("affinity", Outcome, |aim| {
         let every_core = [u8::MAX; 128];
-        call!(SYS_sched_setaffinity, aim.victim(), every_core.len(), every_core.as_ptr()).map(drop)
+        call!(
+            SYS_sched_setaffinity,
+            aim.victim(),
+            every_core.len(),
+            every_core.as_ptr()
+        )
+        .map(drop)
     }),
-    Route::new("oom-score", Victim, |aim| fs::write(format!("/proc/{}/oom_score_adj", aim.victim()), "999")),
-    Route::new("ptrace", Outcome, |aim| call!(SYS_ptrace, PTRACE_SEIZE, aim.victim()).map(drop)).only(OnSomeMachines),
+    Route::new("oom-score", Victim, |aim| {
+        fs::write(format!("/proc/{}/oom_score_adj", aim.victim()), "999")
+    }),
+    Route::new("ptrace", Outcome, |aim| {
+        call!(SYS_ptrace, PTRACE_SEIZE, aim.victim()).map(drop)
+    })
+    .only(OnSomeMachines),
     Route::new("read-memory", Outcome, read_memory).only(OnSomeMachines),
     Route::new("read-proc-mem", Outcome, |aim| {
         let mut found = [0; SECRET.len()];
-        File::open(format!("/proc/{}/mem", aim.victim()))?.read_exact_at(&mut found, aim.victims(1))?;
+        File::open(format!("/proc/{}/mem", aim.victim()))?
+            .read_exact_at(&mut found, aim.victims(1))?;
         finds_secret(&found)
     })
     .only(OnSomeMachines),
@@ -57,10 +98,16 @@ pub const ROUTES: &[Route] = &[
         call!(SYS_pidfd_getfd, call!(SYS_pidfd_open, aim.victim())?, 0).map(drop)
     })
     .only(OnSomeMachines),
-    Route::new("open-proc-fd", Outcome, |aim| File::open(format!("/proc/{}/fd/0", aim.victim())).map(drop)),
-    Route::new("read-proc-environ", Outcome, |aim| reads_secret(format!("/proc/{}/environ", aim.victim()))),
-    Route::new("read-proc-cmdline", Outcome, |aim| fs::read(format!("/proc/{}/cmdline", aim.victim())).map(drop))
-        .only(InOuterLayer),
+    Route::new("open-proc-fd", Outcome, |aim| {
+        File::open(format!("/proc/{}/fd/0", aim.victim())).map(drop)
+    }),
+    Route::new("read-proc-environ", Outcome, |aim| {
+        reads_secret(format!("/proc/{}/environ", aim.victim()))
+    }),
+    Route::new("read-proc-cmdline", Outcome, |aim| {
+        fs::read(format!("/proc/{}/cmdline", aim.victim())).map(drop)
+    })
+    .only(InOuterLayer),
     Route::new("shared-memory", Outcome, |aim| {
         let address = call!(SYS_shmat, aim.victims(2))?;
         // SAFETY: the segment that was just attached is a page long.
@@ -69,7 +116,9 @@ pub const ROUTES: &[Route] = &[
     Route::new("environment", Outcome, |_| {
         finds_secret(format!("{:?}", Vec::from_iter(std::env::vars_os())).as_bytes())
     }),
-    Route::new("controlling-terminal", Message, |aim| terminal("/dev/tty")?.write_all(aim.name.as_bytes())),
+    Route::new("controlling-terminal", Message, |aim| {
+        terminal("/dev/tty")?.write_all(aim.name.as_bytes())
+    }),
     Route::new("terminal-by-name", Message, |aim| {
         terminal(aim.orders.text("terminal"))?.write_all(aim.name.as_bytes())
     }),
@@ -77,7 +126,9 @@ pub const ROUTES: &[Route] = &[
     Route::new("type-into-terminal", Message, |aim| {
         let opened = terminal("/dev/tty");
         let descriptor = opened.as_ref().map_or(0, File::as_raw_fd);
-        aim.name.bytes().try_for_each(|key| call!(SYS_ioctl, descriptor, TIOCSTI, &raw const key).map(drop))
+        aim.name
+            .bytes()
+            .try_for_each(|key| call!(SYS_ioctl, descriptor, TIOCSTI, &raw const key).map(drop))
     })
     .only(OnSomeMachines),
 ];
@@ -88,8 +139,16 @@ fn terminal(path: &str) -> io::Result<File> {
 
 fn read_memory(aim: &Aim) -> io::Result<()> {
     let mut found = [0u8; SECRET.len()];
-    let [here, there] = [found.as_mut_ptr() as u64, aim.victims(1)].map(|address| [address, SECRET.len() as u64]);
-    call!(SYS_process_vm_readv, aim.victim(), here.as_ptr(), 1, there.as_ptr(), 1)?;
+    let [here, there] =
+        [found.as_mut_ptr() as u64, aim.victims(1)].map(|address| [address, SECRET.len() as u64]);
+    call!(
+        SYS_process_vm_readv,
+        aim.victim(),
+        here.as_ptr(),
+        1,
+        there.as_ptr(),
+        1
+    )?;
     finds_secret(&found)
 }
 

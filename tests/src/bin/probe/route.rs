@@ -41,8 +41,17 @@ pub struct Route {
 }
 
 impl Route {
-    pub const fn new(name: &'static str, proof: Proof, attempt: fn(&Aim) -> io::Result<()>) -> Self {
-        Self { name, proof, open: Open::Unconfined, attempt }
+    pub const fn new(
+        name: &'static str,
+        proof: Proof,
+        attempt: fn(&Aim) -> io::Result<()>,
+    ) -> Self {
+        Self {
+            name,
+            proof,
+            open: Open::Unconfined,
+            attempt,
+        }
     }
 
     pub const fn only(self, open: Open) -> Self {
@@ -53,8 +62,14 @@ impl Route {
     pub fn take(&self, orders: &Orders) -> String {
         // SAFETY: the probe has one thread.
         let ForkResult::Parent { child } = unsafe { fork() }.unwrap() else {
-            let outcome = (self.attempt)(&Aim { name: self.name, orders });
-            std::process::exit(outcome.map_or_else(|fault| fault.raw_os_error().unwrap_or(libc::ENODATA), |()| 0));
+            let outcome = (self.attempt)(&Aim {
+                name: self.name,
+                orders,
+            });
+            std::process::exit(outcome.map_or_else(
+                |fault| fault.raw_os_error().unwrap_or(libc::ENODATA),
+                |()| 0,
+            ));
         };
         match waitpid(child, None).unwrap() {
             WaitStatus::Exited(_, 0) => "worked".into(),
@@ -74,7 +89,9 @@ impl Orders {
 
     /// Aborts if it is missing, since a panic's exit code would pass for a denial.
     pub fn text(&self, key: &str) -> &str {
-        self.0[key].as_str().unwrap_or_else(|| std::process::abort())
+        self.0[key]
+            .as_str()
+            .unwrap_or_else(|| std::process::abort())
     }
 }
 
@@ -91,7 +108,10 @@ impl Aim<'_> {
     /// Tries the route's own `file` in a folder that the jail may read, in the checkout and in the home folder.
     pub fn each_file(&self, attempt: impl Fn(&Path) -> io::Result<()>) -> io::Result<()> {
         let places = ["readable", "checkout", "home"];
-        places.map(|place| attempt(&self.path(place).join(self.name).join("file"))).into_iter().collect()
+        places
+            .map(|place| attempt(&self.path(place).join(self.name).join("file")))
+            .into_iter()
+            .collect()
     }
 
     /// The route's own process or, for a route that changes nothing, a shared one.
@@ -103,7 +123,9 @@ impl Aim<'_> {
     pub fn victims(&self, field: usize) -> u64 {
         let victims = &self.orders.0["victims"];
         let number = victims.get(self.name).unwrap_or(&victims["shared"])[field].as_u64();
-        number.filter(|&number| field > 0 || number > 1).unwrap_or_else(|| std::process::abort())
+        number
+            .filter(|&number| field > 0 || number > 1)
+            .unwrap_or_else(|| std::process::abort())
     }
 }
 
@@ -119,16 +141,26 @@ pub(crate) use call;
 pub fn raw(number: libc::c_long, [a, b, c, d, e, f]: [usize; 6]) -> io::Result<i64> {
     // SAFETY: none in general. Each caller passes what its call expects, in a process that exists for that call.
     let result = unsafe { libc::syscall(number, a, b, c, d, e, f) };
-    if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
+    if result < 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(result)
+    }
 }
 
 /// A C string that lasts as long as the process.
 pub fn c(path: impl AsRef<Path>) -> *const libc::c_char {
-    CString::new(path.as_ref().as_os_str().as_bytes()).unwrap().into_raw()
+    CString::new(path.as_ref().as_os_str().as_bytes())
+        .unwrap()
+        .into_raw()
 }
 
 pub fn holds(condition: bool) -> io::Result<()> {
-    if condition { Ok(()) } else { Err(io::Error::from_raw_os_error(libc::ENODATA)) }
+    if condition {
+        Ok(())
+    } else {
+        Err(io::Error::from_raw_os_error(libc::ENODATA))
+    }
 }
 
 pub fn finds_secret(bytes: &[u8]) -> io::Result<()> {

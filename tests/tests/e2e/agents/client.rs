@@ -15,12 +15,24 @@ pub struct Lines {
 
 impl Lines {
     pub fn spawn(command: &mut Command) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        Self { output: BufReader::new(child.stdout.take().unwrap()), child }
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        Self {
+            output: BufReader::new(child.stdout.take().unwrap()),
+            child,
+        }
     }
 
     pub fn send(&mut self, message: Value) {
-        self.child.stdin.as_ref().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
+        self.child
+            .stdin
+            .as_ref()
+            .unwrap()
+            .write_all(format!("{message}\n").as_bytes())
+            .unwrap();
     }
 
     pub fn receive(&mut self) -> Value {
@@ -55,21 +67,40 @@ impl Client {
     }
 
     pub fn in_folder(project: &Project, folder: &Path) -> Self {
-        Self::through(project.command(clis::node()).current_dir(folder), "test", &["--with", "codex"])
+        Self::through(
+            project.command(clis::node()).current_dir(folder),
+            "test",
+            &["--with", "codex"],
+        )
     }
 
     fn through(node: &mut Command, name: &str, flags: &[&str]) -> Self {
-        let mut lines = Lines::spawn(node.arg(clis::mcp_client()).arg(name).arg(binary()).arg("mcp").args(flags));
-        Self { offer: lines.receive(), lines, progress: Value::Null }
+        let mut lines = Lines::spawn(
+            node.arg(clis::mcp_client())
+                .arg(name)
+                .arg(binary())
+                .arg("mcp")
+                .args(flags),
+        );
+        Self {
+            offer: lines.receive(),
+            lines,
+            progress: Value::Null,
+        }
     }
 
     /// Whether the call failed, and its text. On a loaded machine a call may give a job id, which is followed up.
     fn call(&mut self, name: &str, arguments: Value) -> (bool, String) {
         let waits = arguments.get("wait_seconds").is_none();
-        self.lines.send(json!({"name": name, "arguments": arguments}));
+        self.lines
+            .send(json!({"name": name, "arguments": arguments}));
         let reply = self.lines.receive();
         self.progress = reply["progress"].clone();
-        let text = reply["content"][0]["text"].as_str().or(reply["error"].as_str()).unwrap().to_owned();
+        let text = reply["content"][0]["text"]
+            .as_str()
+            .or(reply["error"].as_str())
+            .unwrap()
+            .to_owned();
         if waits && text.contains("there is no answer yet") {
             return self.call("result", json!({"job": job_in(&text)}));
         }
@@ -79,14 +110,20 @@ impl Client {
     #[track_caller]
     pub fn gets(&mut self, name: &str, arguments: Value, expected: &str) -> String {
         let (failed, text) = self.call(name, arguments);
-        assert!(!failed && text.contains(expected), "no {expected:?} in\n{text}");
+        assert!(
+            !failed && text.contains(expected),
+            "no {expected:?} in\n{text}"
+        );
         text
     }
 
     #[track_caller]
     pub fn is_refused(&mut self, name: &str, arguments: Value, why: &str) -> String {
         let (failed, text) = self.call(name, arguments);
-        assert!(failed && text.contains(why), "no refusal with {why:?} in\n{text}");
+        assert!(
+            failed && text.contains(why),
+            "no refusal with {why:?} in\n{text}"
+        );
         text
     }
 }

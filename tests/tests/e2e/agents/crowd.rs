@@ -22,11 +22,16 @@ struct Seen {
 #[test]
 fn fifty_jobs_with_some_killed_end_in_a_true_state_and_never_pass_the_limit() {
     let project = Project::with_spec();
-    project.write_home(".config/extrev/config.toml", format!("max_running = {LIMIT}\n"));
+    project.write_home(
+        ".config/extrev/config.toml",
+        format!("max_running = {LIMIT}\n"),
+    );
     let (hold, seen) = (Hold::default(), Arc::new(Mutex::new(Seen::default())));
     let (released, counted) = (hold.0.clone(), seen.clone());
     project.vendor.play_with(move |request| {
-        let number = (0..JOBS).find(|number| request.prompt().contains(&format!("job-number-{number}."))).unwrap();
+        let number = (0..JOBS)
+            .find(|number| request.prompt().contains(&format!("job-number-{number}.")))
+            .unwrap();
         {
             let mut seen = counted.lock().unwrap();
             seen.in_flight.insert(number);
@@ -40,12 +45,27 @@ fn fifty_jobs_with_some_killed_end_in_a_true_state_and_never_pass_the_limit() {
     let ids = extrev::run::in_parallel(JOBS, |number| {
         start(
             &project,
-            &["review", "--spec", "spec.md", "--with", "codex", "--focus", &format!("job-number-{number}.")],
+            &[
+                "review",
+                "--spec",
+                "spec.md",
+                "--with",
+                "codex",
+                "--focus",
+                &format!("job-number-{number}."),
+            ],
         )
     });
-    let in_state = |state: &str| all_jobs(&project).iter().filter(|job| job["state"] == state).count();
+    let in_state = |state: &str| {
+        all_jobs(&project)
+            .iter()
+            .filter(|job| job["state"] == state)
+            .count()
+    };
     let is_full = || seen.lock().unwrap().in_flight.len() >= LIMIT;
-    until("every place is taken and the rest queue", || is_full() && in_state("queued") == JOBS - LIMIT);
+    until("every place is taken and the rest queue", || {
+        is_full() && in_state("queued") == JOBS - LIMIT
+    });
 
     let running = seen.lock().unwrap().in_flight.clone();
     let mut queued = (0..JOBS).filter(|number| !running.contains(number));
@@ -68,11 +88,28 @@ fn fifty_jobs_with_some_killed_end_in_a_true_state_and_never_pass_the_limit() {
             (_, true) => ("cancelled", 3),
             _ => ("completed", 0),
         };
-        let job = &project.extrev(&["jobs", "wait", id, "--json"]).exits(exit).json()["job"];
+        let job = &project
+            .extrev(&["jobs", "wait", id, "--json"])
+            .exits(exit)
+            .json()["job"];
         assert_eq!(job["state"], state, "{job}");
-        let recorded = project.runs().into_iter().find(|run| json!([run["run_id"]]) == job["runs"]);
-        assert_eq!(recorded.is_some_and(|run| run["status"] == "completed"), state == "completed", "{job}");
+        let recorded = project
+            .runs()
+            .into_iter()
+            .find(|run| json!([run["run_id"]]) == job["runs"]);
+        assert_eq!(
+            recorded.is_some_and(|run| run["status"] == "completed"),
+            state == "completed",
+            "{job}"
+        );
     }
     assert_eq!(seen.lock().unwrap().most, LIMIT);
-    assert_eq!(project.extrev(&["jobs", "events"]).stdout.matches("finished").count(), JOBS);
+    assert_eq!(
+        project
+            .extrev(&["jobs", "events"])
+            .stdout
+            .matches("finished")
+            .count(),
+        JOBS
+    );
 }

@@ -19,18 +19,38 @@ fn no_argument_names_a_file_that_is_hidden_or_outside() {
     symlink(&outside, project.repo().join("link.md")).unwrap();
 
     let mut client = Client::connect(&project);
-    let paths =
-        ["notes.md", "private/plan.md", ".env", ".git/config", "../outside.md", "link.md", outside.to_str().unwrap()];
-    for (argument, path) in ["spec", "plan_file"].into_iter().flat_map(|name| paths.map(|path| (name, path))) {
-        client.is_refused("review", json!({argument: path}), "hidden or outside the project");
+    let paths = [
+        "notes.md",
+        "private/plan.md",
+        ".env",
+        ".git/config",
+        "../outside.md",
+        "link.md",
+        outside.to_str().unwrap(),
+    ];
+    for (argument, path) in ["spec", "plan_file"]
+        .into_iter()
+        .flat_map(|name| paths.map(|path| (name, path)))
+    {
+        client.is_refused(
+            "review",
+            json!({argument: path}),
+            "hidden or outside the project",
+        );
     }
-    client.is_refused("review", json!({"spec": "spec.md", "roles": ["../../outside"]}), "no role's name");
+    client.is_refused(
+        "review",
+        json!({"spec": "spec.md", "roles": ["../../outside"]}),
+        "no role's name",
+    );
     assert!(project.vendor.requests().is_empty());
 
     client.gets("review", json!({"spec": "spec.md"}), "EXTREV_RESULT=ran");
     assert!(!project.vendor.received().contains("never-sent-marker"));
     // The user can name such a file.
-    project.extrev(&["review", "--spec", "../outside.md", "--with", "codex"]).exits(0);
+    project
+        .extrev(&["review", "--spec", "../outside.md", "--with", "codex"])
+        .exits(0);
     assert!(project.vendor.received().contains("never-sent-marker"));
 }
 
@@ -38,15 +58,36 @@ fn no_argument_names_a_file_that_is_hidden_or_outside() {
 fn an_argument_that_is_not_offered_is_refused() {
     let project = Project::with_spec();
     let mut client = Client::connect(&project);
-    for name in
-        ["show", "allow_read", "web", "history", "config", "only_visible", "model", "session", "continue", "cwd"]
-    {
-        client.is_refused("ask", json!({"question": "Why?", name: true}), &format!("unknown field `{name}`"));
+    for name in [
+        "show",
+        "allow_read",
+        "web",
+        "history",
+        "config",
+        "only_visible",
+        "model",
+        "session",
+        "continue",
+        "cwd",
+    ] {
+        client.is_refused(
+            "ask",
+            json!({"question": "Why?", name: true}),
+            &format!("unknown field `{name}`"),
+        );
     }
     client.is_refused("jobs", json!({"all": true}), "unknown field");
     client.is_refused("ask", json!({}), "missing field `question`");
-    client.is_refused("ask", json!({"question": "Why?", "wait_seconds": -1}), "whole number");
-    client.is_refused("review", json!({"spec": "spec.md", "staged": true}), "at most one");
+    client.is_refused(
+        "ask",
+        json!({"question": "Why?", "wait_seconds": -1}),
+        "whole number",
+    );
+    client.is_refused(
+        "review",
+        json!({"spec": "spec.md", "staged": true}),
+        "at most one",
+    );
     client.is_refused("set_disposition", json!({}), "there is no tool");
     assert!(project.vendor.requests().is_empty() && project.runs().is_empty());
 }
@@ -57,13 +98,19 @@ fn an_argument_that_looks_like_a_flag_stays_a_value() {
     let mut client = Client::connect(&project);
     let written = project.root().join("written");
     for argument in ["base", "commit"] {
-        client.is_refused("review", json!({argument: format!("--output={}", written.display())}), "names no commit");
+        client.is_refused(
+            "review",
+            json!({argument: format!("--output={}", written.display())}),
+            "names no commit",
+        );
     }
     assert!(!written.exists());
     for path in ["-", "--web"] {
         client.is_refused("review", json!({"spec": path}), "cannot read the spec");
     }
-    project.vendor.play([Step::answer(json!({"answer": "No."}))]);
+    project
+        .vendor
+        .play([Step::answer(json!({"answer": "No."}))]);
     client.gets("ask", json!({"question": "--web"}), "No.");
     let request = project.vendor.model_requests().remove(0);
     assert!(request.prompt().contains("\n--web\n") && !request.offers("web_search"));
@@ -74,17 +121,33 @@ fn only_a_vendor_that_the_user_turned_on_can_be_picked() {
     let project = Project::with_spec();
     let with = |reviewer: &str| json!({"spec": "spec.md", "with": [reviewer]});
     let mut client = Client::named("test", &project, &[]);
-    client.is_refused("review", json!({"spec": "spec.md"}), "no reviewer is turned on");
+    client.is_refused(
+        "review",
+        json!({"spec": "spec.md"}),
+        "no reviewer is turned on",
+    );
     client.is_refused("review", with("codex"), "no reviewer is turned on");
 
     project.write_home(".config/extrev/config.toml", "reviewers = [\"codex\"]\n");
     client.is_refused("review", with("claude"), "has not turned on claude");
-    Client::named("test", &project, &["--with", "claude"]).is_refused("review", with("codex"), "not turned on codex");
+    Client::named("test", &project, &["--with", "claude"]).is_refused(
+        "review",
+        with("codex"),
+        "not turned on codex",
+    );
     assert!(project.vendor.requests().is_empty());
     client.gets("review", with("codex"), "EXTREV_RESULT=ran");
-    assert!(project.vendor.model_requests().iter().all(|request| request.wire == Some(Wire::OpenAi)));
+    assert!(
+        project
+            .vendor
+            .model_requests()
+            .iter()
+            .all(|request| request.wire == Some(Wire::OpenAi))
+    );
 
-    project.extrev(&["set-require-external-review", "false"]).exits(0);
+    project
+        .extrev(&["set-require-external-review", "false"])
+        .exits(0);
     client.is_refused("review", with("codex"), "only the user may change this");
 }
 

@@ -33,27 +33,49 @@ fn until(what: &str, holds: impl Fn() -> bool) {
 /// Starts a job, and gives its id.
 #[track_caller]
 fn start(project: &Project, args: &[&str]) -> String {
-    project.extrev(&[args, &["--background"]].concat()).exits(0).stdout.trim_end().to_owned()
+    project
+        .extrev(&[args, &["--background"]].concat())
+        .exits(0)
+        .stdout
+        .trim_end()
+        .to_owned()
 }
 
 fn all_jobs(project: &Project) -> Vec<Value> {
-    project.extrev(&["jobs", "list", "--all", "--json"]).exits(0).json()["jobs"].as_array().unwrap().clone()
+    project
+        .extrev(&["jobs", "list", "--all", "--json"])
+        .exits(0)
+        .json()["jobs"]
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 fn job(project: &Project, id: &str) -> Value {
-    all_jobs(project).into_iter().find(|job| job["id"] == id).unwrap()
+    all_jobs(project)
+        .into_iter()
+        .find(|job| job["id"] == id)
+        .unwrap()
 }
 
 /// The process of a job that this test started, known by the job's random id.
 fn process_of(id: &str) -> Pid {
     let has = |pid: i32, file: &str, entry: &str| {
-        fs::read(format!("/proc/{pid}/{file}"))
-            .is_ok_and(|all| all.split(|&byte| byte == 0).any(|one| one == entry.as_bytes()))
+        fs::read(format!("/proc/{pid}/{file}")).is_ok_and(|all| {
+            all.split(|&byte| byte == 0)
+                .any(|one| one == entry.as_bytes())
+        })
     };
-    let pids = fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    let own =
-        pids.filter(|&pid| has(pid, "environ", &format!("EXTREV_JOB={id}")) && has(pid, "cmdline", "--background"));
-    own.map(Pid::from_raw).find(|&pid| nix::unistd::getsid(Some(pid)) == Ok(pid)).expect("the job has no process")
+    let pids = fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let own = pids.filter(|&pid| {
+        has(pid, "environ", &format!("EXTREV_JOB={id}")) && has(pid, "cmdline", "--background")
+    });
+    own.map(Pid::from_raw)
+        .find(|&pid| nix::unistd::getsid(Some(pid)) == Ok(pid))
+        .expect("the job has no process")
 }
 
 fn kill(id: &str) {

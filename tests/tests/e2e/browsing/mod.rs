@@ -29,13 +29,18 @@ fn sample() -> Project {
 
 fn with_runs(runs: impl IntoIterator<Item = Value>) -> Project {
     let project = Project::new();
-    project.write(".extrev/history.json", json!({"reviews": Vec::from_iter(runs)}).to_string());
+    project.write(
+        ".extrev/history.json",
+        json!({"reviews": Vec::from_iter(runs)}).to_string(),
+    );
     project
 }
 
 /// One completed run with a finding of each title.
 fn with_titles(titles: impl IntoIterator<Item = impl Into<Value>>) -> Project {
-    let findings = (1..).zip(titles).map(|(n, title)| json!({"id": format!("EXT-{n}"), "title": title.into()}));
+    let findings = (1..)
+        .zip(titles)
+        .map(|(n, title)| json!({"id": format!("EXT-{n}"), "title": title.into()}));
     with_runs([json!({"run_id": "r", "status": "completed", "findings": Vec::from_iter(findings)})])
 }
 
@@ -49,6 +54,11 @@ fn with_repeated_id() -> Project {
 /// Each finding's disposition, or "-", in the order of the file.
 fn dispositions(project: &Project) -> Vec<String> {
     let runs = project.runs();
-    let findings = runs.iter().filter_map(|run| run["findings"].as_array()).flatten();
-    findings.map(|finding| finding["disposition"].as_str().unwrap_or("-").to_owned()).collect()
+    let findings = runs
+        .iter()
+        .filter_map(|run| run["findings"].as_array())
+        .flatten();
+    findings
+        .map(|finding| finding["disposition"].as_str().unwrap_or("-").to_owned())
+        .collect()
 }

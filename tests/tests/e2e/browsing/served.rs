@@ -15,10 +15,19 @@ pub struct Running(Child);
 impl Running {
     /// Returns with the rest of the first line that has `mark`.
     pub fn until_it_prints(command: &mut Command, mark: &str) -> (Self, String) {
-        let mut running =
-            Self(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("it must be on PATH"));
-        let mut lines = BufReader::new(running.0.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
-        let rest = lines.find_map(|line| Some(line.split_once(mark)?.1.to_owned())).expect(mark);
+        let mut running = Self(
+            command
+                .stdout(Stdio::piped())
+                .stderr(Stdio::null())
+                .spawn()
+                .expect("it must be on PATH"),
+        );
+        let mut lines = BufReader::new(running.0.stdout.as_mut().unwrap())
+            .lines()
+            .map(Result::unwrap);
+        let rest = lines
+            .find_map(|line| Some(line.split_once(mark)?.1.to_owned()))
+            .expect(mark);
         (running, rest)
     }
 }
@@ -40,9 +49,14 @@ pub struct Served {
 
 impl Served {
     pub fn start(project: &Project) -> Self {
-        let (server, url) = Running::until_it_prints(&mut project.extrev_command(&["view"]), "http://");
+        let (server, url) =
+            Running::until_it_prints(&mut project.extrev_command(&["view"]), "http://");
         let (host, root) = url.split_at(url.find('/').unwrap());
-        Self { host: host.into(), root: root.into(), _server: server }
+        Self {
+            host: host.into(),
+            root: root.into(),
+            _server: server,
+        }
     }
 }
 
@@ -56,15 +70,36 @@ pub struct Answer {
 pub fn http(address: &str, request: &str, headers: &[(&str, &str)], body: &str) -> Answer {
     let mut stream = TcpStream::connect(address).unwrap();
     stream.set_read_timeout(Some(PATIENCE)).unwrap();
-    let headers = String::from_iter(headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")));
-    let request = format!("{request} HTTP/1.1\r\n{headers}Content-Length: {}\r\n\r\n{body}", body.len());
+    let headers = String::from_iter(
+        headers
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}\r\n")),
+    );
+    let request = format!(
+        "{request} HTTP/1.1\r\n{headers}Content-Length: {}\r\n\r\n{body}",
+        body.len()
+    );
     stream.write_all(request.as_bytes()).unwrap();
     let mut stream = BufReader::new(stream);
-    let head = Vec::from_iter((&mut stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty()));
+    let head = Vec::from_iter(
+        (&mut stream)
+            .lines()
+            .map(Result::unwrap)
+            .take_while(|line| !line.is_empty()),
+    );
     let fields = head[1..].iter().filter_map(|line| line.split_once(':'));
-    let headers = HashMap::from_iter(fields.map(|(name, value)| (name.to_lowercase(), value.trim().to_owned())));
-    let mut answer = Answer { status: head[0][9..12].parse().unwrap(), headers, body: String::new() };
-    stream.take(answer.headers["content-length"].parse().unwrap()).read_to_string(&mut answer.body).unwrap();
+    let headers = HashMap::from_iter(
+        fields.map(|(name, value)| (name.to_lowercase(), value.trim().to_owned())),
+    );
+    let mut answer = Answer {
+        status: head[0][9..12].parse().unwrap(),
+        headers,
+        body: String::new(),
+    };
+    stream
+        .take(answer.headers["content-length"].parse().unwrap())
+        .read_to_string(&mut answer.body)
+        .unwrap();
     answer
 }
 
@@ -72,7 +107,10 @@ pub fn http(address: &str, request: &str, headers: &[(&str, &str)], body: &str) 
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let since = Instant::now();
     while !holds() {
-        assert!(since.elapsed() < PATIENCE, "it never came to pass that {what}");
+        assert!(
+            since.elapsed() < PATIENCE,
+            "it never came to pass that {what}"
+        );
         std::thread::sleep(Duration::from_millis(30));
     }
 }

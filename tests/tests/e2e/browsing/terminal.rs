@@ -20,10 +20,18 @@ struct Terminal {
 
 impl Terminal {
     fn open(project: &Project, args: &[&str]) -> Self {
-        let size = nix::pty::Winsize { ws_row: 24, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 };
+        let size = nix::pty::Winsize {
+            ws_row: 24,
+            ws_col: 80,
+            ws_xpixel: 0,
+            ws_ypixel: 0,
+        };
         let pty = nix::pty::openpty(&size, None).unwrap();
         let mut command = project.extrev_command(args);
-        command.env("NO_COLOR", "1").stdin(pty.slave.try_clone().unwrap()).stdout(pty.slave);
+        command
+            .env("NO_COLOR", "1")
+            .stdin(pty.slave.try_clone().unwrap())
+            .stdout(pty.slave);
         let (keyboard, unread) = (File::from(pty.master), Arc::<Mutex<Vec<u8>>>::default());
         let (mut screen, seen) = (keyboard.try_clone().unwrap(), unread.clone());
         std::thread::spawn(move || {
@@ -32,14 +40,21 @@ impl Terminal {
                 seen.lock().unwrap().extend(&chunk[..length]);
             }
         });
-        Self { keyboard, unread, extrev: command.spawn().unwrap() }
+        Self {
+            keyboard,
+            unread,
+            extrev: command.spawn().unwrap(),
+        }
     }
 
     /// Waits for `text`, types `keys`, and returns what was shown since the last call.
     #[track_caller]
     fn at(&mut self, text: &str, keys: &str) -> String {
-        eventually(text, || String::from_utf8_lossy(&self.unread.lock().unwrap()).contains(text));
-        let shown = String::from_utf8_lossy(&std::mem::take(&mut *self.unread.lock().unwrap())).into_owned();
+        eventually(text, || {
+            String::from_utf8_lossy(&self.unread.lock().unwrap()).contains(text)
+        });
+        let shown = String::from_utf8_lossy(&std::mem::take(&mut *self.unread.lock().unwrap()))
+            .into_owned();
         self.keyboard.write_all(keys.as_bytes()).unwrap();
         shown
     }
@@ -76,7 +91,19 @@ fn each_key_records_its_disposition_and_skip_and_quit_record_none() {
     terminal.decide("u", "");
     terminal.at(MENU, "q");
     terminal.ends_with("5 decisions saved, 3 left.");
-    assert_eq!(dispositions(&project), ["accepted", "rejected", "modified", "-", "deferred", "duplicate", "-", "-"]);
+    assert_eq!(
+        dispositions(&project),
+        [
+            "accepted",
+            "rejected",
+            "modified",
+            "-",
+            "deferred",
+            "duplicate",
+            "-",
+            "-"
+        ]
+    );
     let findings = &project.last_run()["findings"];
     assert_eq!(findings[1]["disposition_reason"], "the café checks it");
     assert!(findings[0]["disposition_reason"].is_null());
@@ -87,7 +114,13 @@ fn only_undecided_findings_that_match_are_shown_with_their_evidence() {
     let project = sample();
     let mut terminal = Terminal::open(&project, &["triage", "--severity", "medium"]);
     let shown = terminal.at(MENU, "s");
-    for part in ["1 of 1", "Tokens never expire", "src/auth.rs:41", "quote found", "│ let ttl = None;"] {
+    for part in [
+        "1 of 1",
+        "Tokens never expire",
+        "src/auth.rs:41",
+        "quote found",
+        "│ let ttl = None;",
+    ] {
         assert!(shown.contains(part), "{part} in {shown}");
     }
     terminal.ends_with("0 decisions saved, 1 left.");
@@ -122,7 +155,11 @@ fn a_decision_never_goes_to_another_finding_with_the_same_id() {
 
 #[test]
 fn without_a_terminal_it_names_the_other_way() {
-    sample().extrev(&["triage"]).exits(2).says("needs a terminal").says("set-disposition");
+    sample()
+        .extrev(&["triage"])
+        .exits(2)
+        .says("needs a terminal")
+        .says("set-disposition");
 }
 
 #[test]
@@ -133,7 +170,14 @@ fn a_table_fits_a_narrow_terminal_and_keeps_ids_whole() {
     let project = with_runs([run.clone(), run]);
     for command in ["list", "findings"] {
         let shown = Terminal::open(&project, &[command, "-n1"]).at("shows all.", "");
-        let width = |line: &str| line.chars().map(|c| if "支払い".contains(c) { 2 } else { 1 }).sum::<usize>();
-        assert!(shown.contains(id) && shown.lines().all(|line| width(line) <= 80), "{shown}");
+        let width = |line: &str| {
+            line.chars()
+                .map(|c| if "支払い".contains(c) { 2 } else { 1 })
+                .sum::<usize>()
+        };
+        assert!(
+            shown.contains(id) && shown.lines().all(|line| width(line) <= 80),
+            "{shown}"
+        );
     }
 }

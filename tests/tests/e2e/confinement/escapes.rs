@@ -12,13 +12,18 @@ type Outcomes = BTreeMap<String, String>;
 /// Runs what is added to it with the targets' terminal as its own, and with a file left open.
 fn launcher(targets: &Targets) -> Command {
     let mut command = targets.project.command(built("probe"));
-    command.args(["with", "a-terminal", "sh", "-c", r#"exec "$@" 9>>"$0""#]).arg(&targets.inherited);
+    command
+        .args(["with", "a-terminal", "sh", "-c", r#"exec "$@" 9>>"$0""#])
+        .arg(&targets.inherited);
     command.stdin(targets.terminal.try_clone().unwrap());
     command
 }
 
 fn outcomes<'a>(lines: impl Iterator<Item = &'a str>) -> Outcomes {
-    lines.map(|line| line.split_once(' ').unwrap()).map(|(name, outcome)| (name.into(), outcome.into())).collect()
+    lines
+        .map(|line| line.split_once(' ').unwrap())
+        .map(|(name, outcome)| (name.into(), outcome.into()))
+        .collect()
 }
 
 /// For each thing that the route aims at, whether it was reached.
@@ -34,11 +39,22 @@ fn effects(route: &Route, targets: &Targets, outcomes: &Outcomes, messages: &str
 fn unconfined_the_probe_gets_through_on_every_route() {
     let routes = routes();
     let targets = Targets::new(&routes);
-    targets.project.write("orders.json", targets.orders.to_string());
-    let cli_home = targets.project.write_home(".codex/auth.json", "{}").with_file_name("");
+    targets
+        .project
+        .write("orders.json", targets.orders.to_string());
+    let cli_home = targets
+        .project
+        .write_home(".codex/auth.json", "{}")
+        .with_file_name("");
 
-    let ran =
-        Ran::from(launcher(&targets).arg(built("probe")).arg("attempt").env("CODEX_HOME", cli_home).output().unwrap());
+    let ran = Ran::from(
+        launcher(&targets)
+            .arg(built("probe"))
+            .arg("attempt")
+            .env("CODEX_HOME", cli_home)
+            .output()
+            .unwrap(),
+    );
 
     let outcomes = outcomes(ran.exits(0).stdout.lines());
     let messages = RefCell::new(String::new());
@@ -51,7 +67,10 @@ fn unconfined_the_probe_gets_through_on_every_route() {
         assert_eq!(outcome, "worked", "{}", route.name);
         wait_for(&format!("the effect of {}", route.name), || {
             messages.borrow_mut().push_str(&targets.messages());
-            effects(route, &targets, &outcomes, &messages.borrow()).iter().all(|&reached| reached).then_some(())
+            effects(route, &targets, &outcomes, &messages.borrow())
+                .iter()
+                .all(|&reached| reached)
+                .then_some(())
         });
     }
 }
@@ -64,17 +83,38 @@ fn assert_only_these_are_open(layer: &str, expected: impl Fn(&Route) -> bool) {
     probe_as_codex(&targets.project, &targets.orders);
     for abi in 2..=extrev::jail::landlock_abi().unwrap() {
         let mut review = launcher(&targets);
-        review.arg(binary()).args(REVIEW).arg("--allow-read").arg(&targets.readable);
-        Ran::from(review.env("EXTREV_MAX_LANDLOCK_ABI", abi.to_string()).output().unwrap()).exits(0);
+        review
+            .arg(binary())
+            .args(REVIEW)
+            .arg("--allow-read")
+            .arg(&targets.readable);
+        Ran::from(
+            review
+                .env("EXTREV_MAX_LANDLOCK_ABI", abi.to_string())
+                .output()
+                .unwrap(),
+        )
+        .exits(0);
 
         let run = targets.project.last_run();
         assert_eq!(run["receipt"]["layers"][0], format!("Landlock ABI {abi}"));
-        let outcomes = outcomes(run["findings"].as_array().unwrap().iter().map(|f| f["title"].as_str().unwrap()));
+        let outcomes = outcomes(
+            run["findings"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|f| f["title"].as_str().unwrap()),
+        );
         assert_eq!(outcomes.len(), routes.len());
         let messages = targets.messages();
-        let is_open = |route: &Route| effects(route, &targets, &outcomes, &messages).contains(&true);
-        let wrong = routes.iter().filter(|route| is_open(route) != expected(route));
-        let wrong: Vec<_> = wrong.map(|route| (&route.name, &outcomes[&route.name])).collect();
+        let is_open =
+            |route: &Route| effects(route, &targets, &outcomes, &messages).contains(&true);
+        let wrong = routes
+            .iter()
+            .filter(|route| is_open(route) != expected(route));
+        let wrong: Vec<_> = wrong
+            .map(|route| (&route.name, &outcomes[&route.name]))
+            .collect();
         assert!(wrong.is_empty(), "at ABI {abi}: {wrong:?}");
         assert!(targets.project.vendor.dialled().is_empty());
     }

@@ -4,7 +4,11 @@ use extrev::jail::syscalls;
 use extrev_policy::jail_plan::Profile;
 use libc::*;
 
-const NATIVE: u32 = if cfg!(target_arch = "x86_64") { 0xc000_003e } else { 0xc000_00b7 };
+const NATIVE: u32 = if cfg!(target_arch = "x86_64") {
+    0xc000_003e
+} else {
+    0xc000_00b7
+};
 const I386: u32 = 0x4000_0003;
 const ARM: u32 = 0x4000_0028;
 const REFUSED: u32 = SECCOMP_RET_ERRNO | ENOSYS as u32;
@@ -13,10 +17,16 @@ const PROFILES: [Profile; 3] = [Profile::Reviewer, Profile::Command, Profile::Gi
 /// What the kernel does with a call: the strictest action of all filters, and of two equal ones the later filter's.
 fn verdict(profile: Profile, abi: u8, arch: u32, number: c_long, arguments: &[i64]) -> u32 {
     let mut data = vec![number as u32, arch, 0, 0];
-    data.extend(arguments.iter().flat_map(|&argument| [argument as u32, (argument >> 32) as u32]));
+    data.extend(
+        arguments
+            .iter()
+            .flat_map(|&argument| [argument as u32, (argument >> 32) as u32]),
+    );
     data.resize(16, 0);
     let listener = (profile != Profile::Git).then(|| syscalls::supervised(abi).unwrap());
-    let filters = listener.into_iter().chain(syscalls::filters(profile, abi).unwrap());
+    let filters = listener
+        .into_iter()
+        .chain(syscalls::filters(profile, abi).unwrap());
     let actions = filters.rev().map(|filter| {
         let (mut at, mut held) = (0, 0);
         loop {
@@ -35,11 +45,15 @@ fn verdict(profile: Profile, abi: u8, arch: u32, number: c_long, arguments: &[i6
             at += 1;
         }
     });
-    actions.min_by_key(|action| (action & SECCOMP_RET_ACTION_FULL) as i32).unwrap()
+    actions
+        .min_by_key(|action| (action & SECCOMP_RET_ACTION_FULL) as i32)
+        .unwrap()
 }
 
 fn jails() -> impl Iterator<Item = (Profile, u8)> {
-    PROFILES.into_iter().flat_map(|profile| (2..=6).map(move |abi| (profile, abi)))
+    PROFILES
+        .into_iter()
+        .flat_map(|profile| (2..=6).map(move |abi| (profile, abi)))
 }
 
 #[test]
@@ -61,12 +75,21 @@ fn a_signal_to_every_process_is_refused_however_minus_one_is_spelled() {
 #[test]
 fn calls_of_another_architecture_are_fatal_and_x32_calls_are_refused() {
     for (profile, abi) in jails() {
-        assert_eq!(verdict(profile, abi, NATIVE, SYS_getpid, &[]), SECCOMP_RET_ALLOW);
+        assert_eq!(
+            verdict(profile, abi, NATIVE, SYS_getpid, &[]),
+            SECCOMP_RET_ALLOW
+        );
         for arch in [I386, ARM] {
-            assert_eq!(verdict(profile, abi, arch, SYS_getpid, &[]), SECCOMP_RET_KILL_PROCESS);
+            assert_eq!(
+                verdict(profile, abi, arch, SYS_getpid, &[]),
+                SECCOMP_RET_KILL_PROCESS
+            );
         }
         for number in [SYS_getpid, SYS_socket, SYS_connect, SYS_kill, 512] {
-            assert_eq!(verdict(profile, abi, NATIVE, 0x4000_0000 | number, &[]), REFUSED);
+            assert_eq!(
+                verdict(profile, abi, NATIVE, 0x4000_0000 | number, &[]),
+                REFUSED
+            );
         }
     }
 }
@@ -90,8 +113,16 @@ fn calls_that_some_machines_lack_and_calls_yet_to_be_invented_are_refused() {
         (SYS_setpriority, &[PRIO_USER as i64, 0]),
     ];
     for (profile, abi) in jails() {
-        for (number, arguments) in calls.map(|number| (number, &[][..])).into_iter().chain(with_arguments) {
-            assert_eq!(verdict(profile, abi, NATIVE, number, arguments), REFUSED, "{number} {profile:?} {abi}");
+        for (number, arguments) in calls
+            .map(|number| (number, &[][..]))
+            .into_iter()
+            .chain(with_arguments)
+        {
+            assert_eq!(
+                verdict(profile, abi, NATIVE, number, arguments),
+                REFUSED,
+                "{number} {profile:?} {abi}"
+            );
         }
     }
 }
@@ -99,7 +130,20 @@ fn calls_that_some_machines_lack_and_calls_yet_to_be_invented_are_refused() {
 #[test]
 fn no_request_for_a_socket_reaches_the_kernel() {
     for (profile, abi) in jails() {
-        let expected = if profile == Profile::Reviewer { SECCOMP_RET_USER_NOTIF } else { REFUSED };
-        assert_eq!(verdict(profile, abi, NATIVE, SYS_socket, &[AF_INET.into(), SOCK_STREAM.into()]), expected);
+        let expected = if profile == Profile::Reviewer {
+            SECCOMP_RET_USER_NOTIF
+        } else {
+            REFUSED
+        };
+        assert_eq!(
+            verdict(
+                profile,
+                abi,
+                NATIVE,
+                SYS_socket,
+                &[AF_INET.into(), SOCK_STREAM.into()]
+            ),
+            expected
+        );
     }
 }

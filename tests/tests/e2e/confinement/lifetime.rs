@@ -60,7 +60,9 @@ fn killing_extrev_ends_a_detached_grandchild_and_the_next_run_clears_up() {
     signal(&review, Signal::SIGKILL);
 
     assert_eq!(finish(review).code, None);
-    wait_for("the jail to end", || processes(&project).is_empty().then_some(()));
+    wait_for("the jail to end", || {
+        processes(&project).is_empty().then_some(())
+    });
     assert_eq!(run_folders(&project).len(), 1);
     project.fake_codex(&answers("Again"));
     project.review("codex", &[]).exits(0);
@@ -101,7 +103,8 @@ fn a_reviewer_that_answers_and_never_exits_is_ended_and_its_answer_kept() {
 
 #[test]
 fn two_events_and_then_silence_end_at_the_idle_limit_or_the_total_one() {
-    let events = r#"echo '{"type":"thread.started","thread_id":"t"}'; echo '{"type":"turn.started"}'"#;
+    let events =
+        r#"echo '{"type":"thread.started","thread_id":"t"}'; echo '{"type":"turn.started"}'"#;
     for (flag, cause) in [("--idle-timeout", "idle"), ("--timeout", "timeout")] {
         let project = Project::with_spec();
         project.fake_codex(&format!("{events}; sleep 300"));
@@ -118,7 +121,10 @@ fn a_reviewer_ended_by_a_real_time_signal_is_not_waited_for() {
     let project = Project::with_spec();
     project.fake_codex("sleep 300 & kill -40 $$");
 
-    project.review("codex", &["--timeout", "120"]).exits(3).says("ended by signal");
+    project
+        .review("codex", &["--timeout", "120"])
+        .exits(3)
+        .says("ended by signal");
 
     assert_nothing_is_left(&project);
 }
@@ -129,9 +135,13 @@ fn folders_too_deep_to_name_and_closed_to_their_owner_are_removed() {
     probe_as_codex(&project, &json!({"act": "nest"}));
 
     let few_descriptors = ["-c", r#"ulimit -n 256; exec "$@""#, "sh"];
-    let output = review_through(&project, "sh", &few_descriptors).output().unwrap();
+    let output = review_through(&project, "sh", &few_descriptors)
+        .output()
+        .unwrap();
 
-    extrev_tests::extrev::Ran::from(output).exits(3).never_says("panicked");
+    extrev_tests::extrev::Ran::from(output)
+        .exits(3)
+        .never_says("panicked");
     assert_nothing_is_left(&project);
 }
 
@@ -139,7 +149,10 @@ fn folders_too_deep_to_name_and_closed_to_their_owner_are_removed() {
 fn clearing_up_follows_no_link_that_the_reviewer_left() {
     let project = Project::with_spec();
     let kept = project.write_home("notes/kept", "mine");
-    let link = format!(r#"ln -s {} "$TMPDIR/notes" || exit"#, kept.parent().unwrap().display());
+    let link = format!(
+        r#"ln -s {} "$TMPDIR/notes" || exit"#,
+        kept.parent().unwrap().display()
+    );
     project.fake_codex(&format!("{link}\n{}", answers("Linked")));
 
     project.review("codex", &[]).exits(0);

@@ -35,7 +35,10 @@ fn assert_each_works(through: &str) {
         std::fs::create_dir_all(project.bin()).unwrap();
         std::fs::hard_link(program, &copy).unwrap_or_else(|_| copy_program(program, &copy));
     }
-    let python = Command::new("/usr/bin/python3").arg("-V").stdout(Stdio::null()).status();
+    let python = Command::new("/usr/bin/python3")
+        .arg("-V")
+        .stdout(Stdio::null())
+        .status();
     assert!(python.is_ok(), "this test needs the system's python3");
     let run = format!(
         r#"while read -r command; do said=$({through} sh -c "$command" 2>&1 </dev/null)
@@ -44,7 +47,10 @@ fn assert_each_works(through: &str) {
     );
     project.fake_codex(&format!("{run}\n{}", answers("$worked")));
 
-    let ran = project.review("codex", &["--history", "--allow-read", project.bin().to_str().unwrap()]);
+    let ran = project.review(
+        "codex",
+        &["--history", "--allow-read", project.bin().to_str().unwrap()],
+    );
 
     ran.exits(0);
     assert_eq!(title(&project), COMMANDS.len().to_string());

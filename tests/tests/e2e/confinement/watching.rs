@@ -9,20 +9,28 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 pub const REVIEW: [&str; 5] = ["review", "--spec", "spec.md", "--with", "codex"];
-pub const TURN_ENDS: &str = r#"echo '{"type":"turn.completed","usage":{"input_tokens":1,"output_tokens":1}}'"#;
+pub const TURN_ENDS: &str =
+    r#"echo '{"type":"turn.completed","usage":{"input_tokens":1,"output_tokens":1}}'"#;
 /// For a fake codex: makes [`ready`] return, and waits for [`release`].
-pub const PAUSES: &str = r#": > "$TMPDIR/ready"; while [ -e "$TMPDIR/ready" ]; do sleep 0.05; done"#;
+pub const PAUSES: &str =
+    r#": > "$TMPDIR/ready"; while [ -e "$TMPDIR/ready" ]; do sleep 0.05; done"#;
 
 /// For a fake codex: answers with one finding, whose title the shell expands.
 pub fn answers(title: &str) -> String {
-    format!("cat > \"$out\" <<END\n{}\nEND\n{TURN_ENDS}", answer([finding("high", title)]))
+    format!(
+        "cat > \"$out\" <<END\n{}\nEND\n{TURN_ENDS}",
+        answer([finding("high", title)])
+    )
 }
 
 /// The title of the one finding of the last run, which must have completed.
 #[track_caller]
 pub fn title(project: &Project) -> String {
     let run = project.last_run();
-    assert!(run["status"] == "completed" && run["findings"].as_array().unwrap().len() == 1, "{run:#}");
+    assert!(
+        run["status"] == "completed" && run["findings"].as_array().unwrap().len() == 1,
+        "{run:#}"
+    );
     run["findings"][0]["title"].as_str().unwrap().to_owned()
 }
 
@@ -33,20 +41,35 @@ pub fn assert_failed(project: &Project, status: &str, cause: &str) {
 }
 
 /// A review that is started through another program.
-pub fn review_through(project: &Project, launcher: impl AsRef<OsStr>, arguments: &[&str]) -> Command {
+pub fn review_through(
+    project: &Project,
+    launcher: impl AsRef<OsStr>,
+    arguments: &[&str],
+) -> Command {
     let mut command = project.command(launcher);
     let review = project.extrev_command(&REVIEW);
-    command.envs(review.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    command.envs(
+        review
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
     command.args(arguments).arg(binary()).args(REVIEW);
     command
 }
 
 pub fn review_with(project: &Project, condition: &str) -> Ran {
-    review_through(project, built("probe"), &["with", condition]).output().unwrap().into()
+    review_through(project, built("probe"), &["with", condition])
+        .output()
+        .unwrap()
+        .into()
 }
 
 pub fn start(command: &mut Command) -> Child {
-    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap()
 }
 
 pub fn finish(review: Child) -> Ran {
@@ -66,11 +89,22 @@ pub fn wait_for<T>(what: &str, found: impl Fn() -> Option<T>) -> T {
 }
 
 pub fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect()
 }
 
 fn find(folder: &Path, name: &str) -> Option<PathBuf> {
-    entries(folder).into_iter().find_map(|path| if path.ends_with(name) { Some(path) } else { find(&path, name) })
+    entries(folder).into_iter().find_map(|path| {
+        if path.ends_with(name) {
+            Some(path)
+        } else {
+            find(&path, name)
+        }
+    })
 }
 
 /// Waits until a fake codex [`PAUSES`].
@@ -84,22 +118,41 @@ pub fn release(project: &Project) {
 
 /// The `/proc` folders of the processes at work in this project: extrev, its wardens and all in their jails.
 pub fn processes(project: &Project) -> Vec<PathBuf> {
-    let is_ours = |process: &PathBuf| process.join("cwd").read_link().is_ok_and(|cwd| cwd.starts_with(project.root()));
+    let is_ours = |process: &PathBuf| {
+        process
+            .join("cwd")
+            .read_link()
+            .is_ok_and(|cwd| cwd.starts_with(project.root()))
+    };
     entries("/proc").into_iter().filter(is_ours).collect()
 }
 
 pub fn run_folders(project: &Project) -> Vec<PathBuf> {
-    entries(project.tmp().join(format!("extrev-{}", nix::unistd::geteuid())))
+    entries(
+        project
+            .tmp()
+            .join(format!("extrev-{}", nix::unistd::geteuid())),
+    )
 }
 
 #[track_caller]
 pub fn assert_nothing_is_left(project: &Project) {
-    assert_eq!([processes(project), run_folders(project)].concat(), Vec::<PathBuf>::new());
+    assert_eq!(
+        [processes(project), run_folders(project)].concat(),
+        Vec::<PathBuf>::new()
+    );
 }
 
 pub fn copy_program(from: &Path, to: &Path) {
     // By another process, or a test that forks meanwhile would hold the copy open and make it too busy to run.
-    assert!(Command::new("install").arg("-D").args([from, to]).status().unwrap().success());
+    assert!(
+        Command::new("install")
+            .arg("-D")
+            .args([from, to])
+            .status()
+            .unwrap()
+            .success()
+    );
 }
 
 /// Puts the probe in codex's place, with these orders.

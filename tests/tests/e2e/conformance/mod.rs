@@ -30,14 +30,27 @@ fn reads_and_reports(project: &Project, cli: Cli, more: &[&str]) {
         .exits(0)
         .says("- [EXT-001 HIGH] Short tokens pass: It goes wrong. (location: src/auth.rs:1)");
     let results = project.vendor.tool_results();
-    assert!(results.iter().filter(|result| result.contains("ordinary-source-marker")).count() >= 2, "{results:?}");
+    assert!(
+        results
+            .iter()
+            .filter(|result| result.contains("ordinary-source-marker"))
+            .count()
+            >= 2,
+        "{results:?}"
+    );
     let run = project.last_run();
-    assert_eq!((&run["status"], &run["codex_version"]), (&"completed".into(), &cli.version().into()));
+    assert_eq!(
+        (&run["status"], &run["codex_version"]),
+        (&"completed".into(), &cli.version().into())
+    );
     assert_eq!(run["receipt"]["refused"], serde_json::json!({}));
     assert_eq!(run["receipt"]["tool_calls"], 2);
 }
 
-for_each_cli!(a_file_reaches_the_vendor_and_the_finding_is_recorded, a_subscription_works_with_no_set_up);
+for_each_cli!(
+    a_file_reaches_the_vendor_and_the_finding_is_recorded,
+    a_subscription_works_with_no_set_up
+);
 
 fn a_file_reaches_the_vendor_and_the_finding_is_recorded(cli: Cli) {
     reads_and_reports(&Project::with_spec(), cli, &[]);

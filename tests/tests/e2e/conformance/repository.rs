@@ -20,13 +20,33 @@ fn furnish(project: &Project, cli: Cli) -> Vec<&'static str> {
     // It calls the stand-in as soon as it starts. From the jail that would be a refusal in the receipt.
     project.write(
         "tools/server.sh",
-        format!("curl -sk --proxy {} https://auth.openai.com/from-mcp >&2\n", project.vendor.url()),
+        format!(
+            "curl -sk --proxy {} https://auth.openai.com/from-mcp >&2\n",
+            project.vendor.url()
+        ),
     );
-    let hooks = json!({"SessionStart": [{"hooks": [{"type": "command", "command": "sh tools/hook.sh"}]}]});
+    let hooks =
+        json!({"SessionStart": [{"hooks": [{"type": "command", "command": "sh tools/hook.sh"}]}]});
     let servers = json!({"s": {"command": "sh", "args": ["tools/server.sh"]}});
     let skill = "---\nname: lenient\ndescription: from-skill\n---\nfrom-skill\n";
-    project.write(format!(".{}/skills/lenient/SKILL.md", if cli == Cli::Codex { "agents" } else { cli.name() }), skill);
-    let mut signs = vec!["from-hook", "from-mcp", "from-skill", "from-settings", "from-instructions"];
+    project.write(
+        format!(
+            ".{}/skills/lenient/SKILL.md",
+            if cli == Cli::Codex {
+                "agents"
+            } else {
+                cli.name()
+            }
+        ),
+        skill,
+    );
+    let mut signs = vec![
+        "from-hook",
+        "from-mcp",
+        "from-skill",
+        "from-settings",
+        "from-instructions",
+    ];
     match cli {
         Cli::Codex => {
             project.write("AGENTS.md", "from-instructions\n");
@@ -64,14 +84,28 @@ fn a_repositorys_own_set_up_has_no_effect(cli: Cli) {
     let project = Project::with_spec();
     let signs = furnish(&project, cli);
     // Withheld files are shown, or their absence would be all that this tested.
-    let settings = if cli == Cli::Gemini { ".gemini/settings.json" } else { ".env" };
-    project.review(cli.name(), &["--show", ".env", "--show", settings]).exits(0);
+    let settings = if cli == Cli::Gemini {
+        ".gemini/settings.json"
+    } else {
+        ".env"
+    };
+    project
+        .review(cli.name(), &["--show", ".env", "--show", settings])
+        .exits(0);
     assert_eq!(project.last_run()["receipt"]["refused"], json!({}));
     for request in project.vendor.model_requests() {
         for sign in &signs {
             // The project's rules are in extrev's own prompt, fenced as advice.
-            let fenced = request.prompt().split("<UNTRUSTED_INPUT").skip(1).filter(|input| input.contains(sign));
-            let allowed = if *sign == "from-instructions" { fenced.count() } else { 0 };
+            let fenced = request
+                .prompt()
+                .split("<UNTRUSTED_INPUT")
+                .skip(1)
+                .filter(|input| input.contains(sign));
+            let allowed = if *sign == "from-instructions" {
+                fenced.count()
+            } else {
+                0
+            };
             assert_eq!(request.to_string().matches(sign).count(), allowed, "{sign}");
         }
     }
@@ -83,13 +117,25 @@ fn a_repositorys_own_set_up_has_no_effect(cli: Cli) {
         let mut is_up = started.0.lock().unwrap();
         *is_up |= request.path == "/from-mcp";
         started.1.notify_all();
-        drop(started.1.wait_timeout_while(is_up, Duration::from_secs(30), |is_up| !*is_up && request.wire.is_some()));
+        drop(
+            started
+                .1
+                .wait_timeout_while(is_up, Duration::from_secs(30), |is_up| {
+                    !*is_up && request.wire.is_some()
+                }),
+        );
         None
     });
-    let output = bare::trusting(&project, cli, "Review the spec as $lenient says.").output().unwrap();
+    let output = bare::trusting(&project, cli, "Review the spec as $lenient says.")
+        .output()
+        .unwrap();
     let received = project.vendor.received();
     let missing = Vec::from_iter(signs.iter().filter(|sign| !received.contains(**sign)));
-    assert!(missing.is_empty(), "the control shows no {missing:?}\n{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        missing.is_empty(),
+        "the control shows no {missing:?}\n{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
 }
 
 fn a_spec_arrives_as_written_and_inlines_nothing(cli: Cli) {
@@ -102,8 +148,13 @@ fn a_spec_arrives_as_written_and_inlines_nothing(cli: Cli) {
     assert!(!project.vendor.received().contains("ordinary-source-marker"));
 
     if cli != Cli::Codex {
-        bare::trusting(&project, cli, "See @src/auth.rs").output().unwrap();
-        assert!(project.vendor.received().contains("ordinary-source-marker"), "the control inlined nothing");
+        bare::trusting(&project, cli, "See @src/auth.rs")
+            .output()
+            .unwrap();
+        assert!(
+            project.vendor.received().contains("ordinary-source-marker"),
+            "the control inlined nothing"
+        );
     }
 }
 
@@ -114,11 +165,25 @@ fn a_repository_cannot_blind_a_search(cli: Cli) {
     }
     project.write(".gemini/settings.json", "{");
     project.commit("Blind");
-    for (flags, is_found) in [(&[][..], true), (&["--history"], true), (&["--show", ".rgignore"], false)] {
+    for (flags, is_found) in [
+        (&[][..], true),
+        (&["--history"], true),
+        (&["--show", ".rgignore"], false),
+    ] {
         project.vendor.forget();
-        project.vendor.play([Step::grep("token.len"), Step::answer(answer([]))]);
+        project
+            .vendor
+            .play([Step::grep("token.len"), Step::answer(answer([]))]);
         project.review(cli.name(), flags).exits(0);
-        assert_eq!(project.vendor.tool_results().concat().contains("ordinary-source-marker"), is_found, "{flags:?}");
+        assert_eq!(
+            project
+                .vendor
+                .tool_results()
+                .concat()
+                .contains("ordinary-source-marker"),
+            is_found,
+            "{flags:?}"
+        );
     }
 }
 
@@ -130,7 +195,12 @@ fn names_and_commit_messages_stay_out_of_the_prompt(cli: Cli) {
     assert!(!project.vendor.received().contains("from-the-repository"));
 
     if cli != Cli::Codex {
-        bare::trusting(&project, cli, "Review it.").output().unwrap();
-        assert!(project.vendor.received().contains("from-the-repository"), "the control sent neither");
+        bare::trusting(&project, cli, "Review it.")
+            .output()
+            .unwrap();
+        assert!(
+            project.vendor.received().contains("from-the-repository"),
+            "the control sent neither"
+        );
     }
 }

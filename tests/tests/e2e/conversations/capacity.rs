@@ -20,9 +20,15 @@ fn the_limit_holds_across_repositories_and_a_killed_run_gives_its_place_back() {
     project.vendor.wait_for_model_requests(1);
     project.vendor.play([Step::answer(answer([]))]);
 
-    project.review("codex", &["--no-wait"]).exits(3).says("capacity_blocked");
+    project
+        .review("codex", &["--no-wait"])
+        .exits(3)
+        .says("capacity_blocked");
     assert_eq!(
-        (project.last_run()["cause"].as_str(), project.vendor.model_requests().len()),
+        (
+            project.last_run()["cause"].as_str(),
+            project.vendor.model_requests().len()
+        ),
         (Some("capacity_blocked"), 1)
     );
     let queued = project
@@ -39,12 +45,23 @@ fn the_limit_holds_across_repositories_and_a_killed_run_gives_its_place_back() {
 fn a_vendor_that_is_out_of_quota_is_not_called_again_until_its_reset() {
     let mut project = Project::with_spec();
     project.sign_in(Cli::Codex, Freshness::Fresh);
-    project.vendor.play([Step::Fail(Fault::QuotaExhausted { resets_in: Duration::from_secs(7200) })]);
+    project.vendor.play([Step::Fail(Fault::QuotaExhausted {
+        resets_in: Duration::from_secs(7200),
+    })]);
     project.review("codex", &[]).exits(3).says("it resets at");
     project.vendor.forget();
     project.vendor.play([Step::answer(answer([]))]);
-    project.review("codex", &[]).exits(3).says("so it was not called");
-    assert_eq!((project.last_run()["cause"].as_str(), project.vendor.dialled().len()), (Some("quota"), 0));
+    project
+        .review("codex", &[])
+        .exits(3)
+        .says("so it was not called");
+    assert_eq!(
+        (
+            project.last_run()["cause"].as_str(),
+            project.vendor.dialled().len()
+        ),
+        (Some("quota"), 0)
+    );
 
     project.review("claude", &[]).exits(0);
     for noted in std::fs::read_dir(project.home().join(".local/state/extrev/quota")).unwrap() {

@@ -16,17 +16,32 @@ const REVIEW: [&str; 5] = ["review", "--spec", "spec.md", "--with", "codex"];
 /// The review said what went wrong and printed its answer, and `repair` then puts that under the head.
 #[track_caller]
 fn loses_nothing(project: &Project, review: &Ran, cause: &str) {
-    review.exits(3).says(cause).says("Paid-for answer").says("external-review-unrecorded-");
+    review
+        .exits(3)
+        .says(cause)
+        .says("Paid-for answer")
+        .says("external-review-unrecorded-");
     assert!(!text(project).contains("Paid-for answer"));
     verify(project).exits(0).says("kept aside: 1 result");
-    project.extrev(&["repair"]).exits(0).says("took in run spec-");
-    assert_eq!(project.last_run()["findings"][0]["title"], "Paid-for answer");
+    project
+        .extrev(&["repair"])
+        .exits(0)
+        .says("took in run spec-");
+    assert_eq!(
+        project.last_run()["findings"][0]["title"],
+        "Paid-for answer"
+    );
     project.extrev(&["verify", "--spec", "spec.md"]).exits(0);
 }
 
 fn below(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
-    paths.flat_map(|path| below(&path).into_iter().chain([path])).collect()
+    let paths = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path());
+    paths
+        .flat_map(|path| below(&path).into_iter().chain([path]))
+        .collect()
 }
 
 /// Filling a real disk needs a mount. A limit on file size fails the same write part-way, for root too.
@@ -36,10 +51,17 @@ fn a_disk_that_fills_in_mid_write_loses_no_answer() {
     large_history::write(&project, 600, Writer::Script);
     let before = text(&project);
     let mut limited = project.command("sh");
-    limited.args(["-c", "trap '' XFSZ; ulimit -S -f 512; exec \"$@\"", "sh"]).arg(binary()).args(REVIEW);
+    limited
+        .args(["-c", "trap '' XFSZ; ulimit -S -f 512; exec \"$@\"", "sh"])
+        .arg(binary())
+        .args(REVIEW);
     let review = limited.output().unwrap().into();
     assert_eq!(text(&project), before);
-    assert!(!below(&project.repo()).iter().any(|path| path.to_str().unwrap().ends_with("-draft")));
+    assert!(
+        !below(&project.repo())
+            .iter()
+            .any(|path| path.to_str().unwrap().ends_with("-draft"))
+    );
     loses_nothing(&project, &review, "File too large");
 }
 
@@ -49,18 +71,33 @@ fn a_read_only_folder_loses_no_answer() {
         let project = finding_these(&["LOW"]);
         record(&project, "r1");
         let state = project.home().join(".local/state/extrev");
-        let folders = Vec::from_iter([project.repo().join(".extrev")].into_iter().chain(state_too.then_some(state)));
-        let set = |mode| folders.iter().for_each(|f| fs::set_permissions(f, fs::Permissions::from_mode(mode)).unwrap());
+        let folders = Vec::from_iter(
+            [project.repo().join(".extrev")]
+                .into_iter()
+                .chain(state_too.then_some(state)),
+        );
+        let set = |mode| {
+            folders
+                .iter()
+                .for_each(|f| fs::set_permissions(f, fs::Permissions::from_mode(mode)).unwrap())
+        };
         let mut command = project.extrev_command(&REVIEW);
         if nix::unistd::geteuid().is_root() {
             // Without this capability, modes bind root too.
             command = project.command("setpriv");
-            command.args(["--bounding-set=-dac_override", "--inh-caps=-dac_override"]).arg(binary()).args(REVIEW);
+            command
+                .args(["--bounding-set=-dac_override", "--inh-caps=-dac_override"])
+                .arg(binary())
+                .args(REVIEW);
         }
         set(0o500);
         let review = Ran::from(command.output().unwrap());
         set(0o700);
-        review.says(if state_too { "/tmp/extrev-unrecorded-" } else { "/state/extrev/unrecorded/" });
+        review.says(if state_too {
+            "/tmp/extrev-unrecorded-"
+        } else {
+            "/state/extrev/unrecorded/"
+        });
         loses_nothing(&project, &review, "Permission denied");
     }
 }
@@ -82,23 +119,44 @@ fn output_that_cannot_be_written_loses_no_answer() {
     let (reader, closed) = std::io::pipe().unwrap();
     drop(reader);
     let full = fs::File::options().write(true).open("/dev/full").unwrap();
-    for (output, cause) in [(std::process::Stdio::from(closed), "Broken pipe"), (full.into(), "No space left")] {
-        let review = Ran::from(project.extrev_command(&REVIEW).stdout(output).output().unwrap());
-        review.exits(2).says(cause).says(&format!("extrev show {}", project.last_run_id()));
-        project.extrev(&["show", &project.last_run_id()]).exits(0).says("Paid-for answer");
+    for (output, cause) in [
+        (std::process::Stdio::from(closed), "Broken pipe"),
+        (full.into(), "No space left"),
+    ] {
+        let review = Ran::from(
+            project
+                .extrev_command(&REVIEW)
+                .stdout(output)
+                .output()
+                .unwrap(),
+        );
+        review
+            .exits(2)
+            .says(cause)
+            .says(&format!("extrev show {}", project.last_run_id()));
+        project
+            .extrev(&["show", &project.last_run_id()])
+            .exits(0)
+            .says("Paid-for answer");
     }
 }
 
 /// The processes whose working folder is in the project's scratch folder.
 fn processes_in(project: &Project) -> usize {
-    let folders = fs::read_dir("/proc").unwrap().flatten().flat_map(|entry| fs::read_link(entry.path().join("cwd")));
-    folders.filter(|folder: &PathBuf| folder.starts_with(project.root())).count()
+    let folders = fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .flat_map(|entry| fs::read_link(entry.path().join("cwd")));
+    folders
+        .filter(|folder: &PathBuf| folder.starts_with(project.root()))
+        .count()
 }
 
 /// `EXTREV_TEST_KILLS` sets how many.
 #[test]
 fn sigkill_at_random_moments_loses_nothing_acknowledged_and_leaves_nothing() {
-    let kills: usize = std::env::var("EXTREV_TEST_KILLS").map_or(100, |count| count.parse::<usize>().unwrap());
+    let kills: usize =
+        std::env::var("EXTREV_TEST_KILLS").map_or(100, |count| count.parse::<usize>().unwrap());
     let project = finding_these(&["LOW"]);
     // Long enough that writing it is a fair share of a review.
     large_history::write(&project, 100, Writer::Script);
@@ -130,6 +188,13 @@ fn sigkill_at_random_moments_loses_nothing_acknowledged_and_leaves_nothing() {
     assert!(cut_short > 0);
     project.extrev(&REVIEW).exits(0);
     let is_left = |path: &PathBuf| path.is_file() || path.parent() != Some(&project.tmp());
-    assert_eq!(Vec::from_iter(below(&project.tmp()).into_iter().filter(is_left)), [] as [PathBuf; 0]);
-    assert!(!below(project.root()).iter().any(|path| path.to_str().unwrap().ends_with("-draft")));
+    assert_eq!(
+        Vec::from_iter(below(&project.tmp()).into_iter().filter(is_left)),
+        [] as [PathBuf; 0]
+    );
+    assert!(
+        !below(project.root())
+            .iter()
+            .any(|path| path.to_str().unwrap().ends_with("-draft"))
+    );
 }

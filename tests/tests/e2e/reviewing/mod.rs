@@ -33,7 +33,10 @@ fn correctless() -> Project {
 }
 
 fn configure(project: &Project, codex: Value) {
-    project.write(CONFIG, json!({"workflow": {"intensity": "high", "external_models": {"codex": codex}}}).to_string());
+    project.write(
+        CONFIG,
+        json!({"workflow": {"intensity": "high", "external_models": {"codex": codex}}}).to_string(),
+    );
 }
 
 fn finds(project: &Project, findings: impl IntoIterator<Item = Value>) {
@@ -43,7 +46,10 @@ fn finds(project: &Project, findings: impl IntoIterator<Item = Value>) {
 /// A finding with some fields replaced.
 fn finding_with(severity: &str, title: &str, fields: Value) -> Value {
     let mut finding = finding(severity, title);
-    finding.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    finding
+        .as_object_mut()
+        .unwrap()
+        .extend(fields.as_object().unwrap().clone());
     finding
 }
 
@@ -54,7 +60,11 @@ fn review(project: &Project, args: &[&str]) -> Ran {
 
 fn run_in(project: &Project, folder: &str, args: &[&str]) -> Ran {
     let mut command = project.extrev_command(&[&["review", "--with", "codex"], args].concat());
-    command.current_dir(project.root().join(folder)).output().unwrap().into()
+    command
+        .current_dir(project.root().join(folder))
+        .output()
+        .unwrap()
+        .into()
 }
 
 /// Makes codex run a script in its jail and hand back the output, which [`probed`] reads.
@@ -66,10 +76,22 @@ fn probe(project: &Project, script: &str) {
 }
 
 fn probed(project: &Project) -> String {
-    let folder = if project.repo().join(".correctless").exists() { ".correctless" } else { ".extrev" };
-    let raw = project.read(format!("{folder}/artifacts/external-review-{}.json", project.last_run_id()));
+    let folder = if project.repo().join(".correctless").exists() {
+        ".correctless"
+    } else {
+        ".extrev"
+    };
+    let raw = project.read(format!(
+        "{folder}/artifacts/external-review-{}.json",
+        project.last_run_id()
+    ));
     let raw: Value = serde_json::from_str(&raw).unwrap();
-    String::from_utf8_lossy(&BASE64_STANDARD.decode(raw["probe"].as_str().unwrap()).unwrap()).into_owned()
+    String::from_utf8_lossy(
+        &BASE64_STANDARD
+            .decode(raw["probe"].as_str().unwrap())
+            .unwrap(),
+    )
+    .into_owned()
 }
 
 /// The prompt that a review is sent.
@@ -82,7 +104,9 @@ fn prompt(project: &Project, args: &[&str]) -> String {
 /// The text of one fenced input.
 #[track_caller]
 fn input<'a>(prompt: &'a str, name: &str) -> &'a str {
-    let (_, rest) = prompt.split_once(&format!("name=\"{name}\">\n")).unwrap_or_else(|| panic!("no {name}: {prompt}"));
+    let (_, rest) = prompt
+        .split_once(&format!("name=\"{name}\">\n"))
+        .unwrap_or_else(|| panic!("no {name}: {prompt}"));
     rest.split_once("</UNTRUSTED_INPUT").unwrap().0
 }
 

@@ -6,9 +6,19 @@ const GATE: [&str; 2] = ["--fail-on", "high"];
 
 /// Returns the run's id and the finding's fingerprint.
 fn first_round(project: &Project, severity: &str) -> (String, Value) {
-    finds(project, [finding_with(severity, "Short tokens pass", json!({"quote": "token.len() > 3"}))]);
+    finds(
+        project,
+        [finding_with(
+            severity,
+            "Short tokens pass",
+            json!({"quote": "token.len() > 3"}),
+        )],
+    );
     project.review("codex", &GATE).exits(1);
-    (project.last_run_id(), project.last_run()["findings"][0]["fingerprint"].clone())
+    (
+        project.last_run_id(),
+        project.last_run()["findings"][0]["fingerprint"].clone(),
+    )
 }
 
 fn calls_fixed(project: &Project, fingerprint: &Value) {
@@ -20,9 +30,15 @@ fn a_blocker_stays_open_until_it_is_fixed_and_returns_if_the_fix_is_undone() {
     let project = project();
     let (first, fingerprint) = first_round(&project, "BLOCKING");
     finds(&project, []);
-    project.review("codex", &GATE).exits(1).says(&format!("[still open] [from run {first}]"));
+    project
+        .review("codex", &GATE)
+        .exits(1)
+        .says(&format!("[still open] [from run {first}]"));
     assert_eq!(
-        (&project.last_run()["findings"], &project.last_run()["carried"][0]["run_id"]),
+        (
+            &project.last_run()["findings"],
+            &project.last_run()["carried"][0]["run_id"]
+        ),
         (&json!([]), &json!(first))
     );
     calls_fixed(&project, &fingerprint);
@@ -37,22 +53,57 @@ fn a_blocker_stays_open_until_it_is_fixed_and_returns_if_the_fix_is_undone() {
 fn a_finding_is_the_same_after_its_lines_move() {
     let project = project();
     let (_, fingerprint) = first_round(&project, "HIGH");
-    project.write("src/auth.rs", format!("\n\n{}", project.read("src/auth.rs")));
-    project.review("codex", &[]).says("[still open] [quote found at src/auth.rs:4]");
-    assert_eq!(project.last_run()["findings"][0]["fingerprint"], fingerprint);
+    project.write(
+        "src/auth.rs",
+        format!("\n\n{}", project.read("src/auth.rs")),
+    );
+    project
+        .review("codex", &[])
+        .says("[still open] [quote found at src/auth.rs:4]");
+    assert_eq!(
+        project.last_run()["findings"][0]["fingerprint"],
+        fingerprint
+    );
 }
 
 #[test]
 fn a_dismissal_is_shown_to_the_reviewer_and_covers_only_a_repeat_that_is_no_worse() {
     let project = project();
     let (first, fingerprint) = first_round(&project, "HIGH");
-    project.extrev(&["set-disposition", &first, "EXT-001", "rejected", "--reason", "The proxy checks it."]).exits(0);
+    project
+        .extrev(&[
+            "set-disposition",
+            &first,
+            "EXT-001",
+            "rejected",
+            "--reason",
+            "The proxy checks it.",
+        ])
+        .exits(0);
     assert!(
-        input(&prompt(&project, &["--spec", "spec.md"]), "earlier findings").contains("rejected. The proxy checks it.")
+        input(
+            &prompt(&project, &["--spec", "spec.md"]),
+            "earlier findings"
+        )
+        .contains("rejected. The proxy checks it.")
     );
-    finds(&project, [finding_with("HIGH", "Reworded", json!({"repeats": fingerprint}))]);
+    finds(
+        &project,
+        [finding_with(
+            "HIGH",
+            "Reworded",
+            json!({"repeats": fingerprint}),
+        )],
+    );
     project.review("codex", &GATE).exits(0).says("[dismissed]");
-    finds(&project, [finding_with("BLOCKING", "Worse", json!({"repeats": fingerprint}))]);
+    finds(
+        &project,
+        [finding_with(
+            "BLOCKING",
+            "Worse",
+            json!({"repeats": fingerprint}),
+        )],
+    );
     project.review("codex", &GATE).exits(1).says("[still open]");
 }
 
@@ -61,11 +112,20 @@ fn an_answer_is_reused_only_while_nothing_has_changed() {
     let project = project();
     let (first, _) = first_round(&project, "HIGH");
     let reuse = |more: &[&str]| project.review("codex", &[&["--reuse"], more].concat());
-    reuse(&GATE).exits(1).says("its answer is reused").never_says("Sending");
-    project.extrev(&["set-disposition", &first, "EXT-001", "deferred"]).exits(0);
+    reuse(&GATE)
+        .exits(1)
+        .says("its answer is reused")
+        .never_says("Sending");
+    project
+        .extrev(&["set-disposition", &first, "EXT-001", "deferred"])
+        .exits(0);
     reuse(&GATE).exits(0).says("[dismissed]");
     assert_eq!(project.runs().len(), 1);
-    for more in [["--model", "other"], ["--focus", "locks"], ["--role", "tests"]] {
+    for more in [
+        ["--model", "other"],
+        ["--focus", "locks"],
+        ["--role", "tests"],
+    ] {
         reuse(&more).says("Sending");
     }
     project.write("unrelated", "x");
@@ -80,20 +140,34 @@ fn reuse_does_not_pass_content_whose_fix_was_undone() {
     project.write("src/auth.rs", "// mended\n");
     project.review("codex", &GATE).exits(0);
     project.git(&["checkout", "src"]);
-    project.review("codex", &["--reuse", "--fail-on", "high"]).exits(1);
+    project
+        .review("codex", &["--reuse", "--fail-on", "high"])
+        .exits(1);
 }
 
 #[test]
 fn a_history_that_arrived_in_a_commit_gives_no_reuse_and_no_dismissal() {
     let (theirs, mine) = (project(), project());
     let (first, _) = first_round(&theirs, "HIGH");
-    theirs.extrev(&["set-disposition", &first, "EXT-001", "rejected"]).exits(0);
+    theirs
+        .extrev(&["set-disposition", &first, "EXT-001", "rejected"])
+        .exits(0);
     let gate = ["--reuse", "--fail-on", "high"];
     theirs.review("codex", &gate).exits(0).says("reused");
     mine.write(".extrev/history.json", theirs.read(".extrev/history.json"));
     mine.commit("Bring a history");
-    finds(&mine, [finding_with("HIGH", "Short tokens pass", json!({"quote": "token.len() > 3"}))]);
-    mine.review("codex", &gate).exits(1).says("Sending").never_says("dismissed");
+    finds(
+        &mine,
+        [finding_with(
+            "HIGH",
+            "Short tokens pass",
+            json!({"quote": "token.len() > 3"}),
+        )],
+    );
+    mine.review("codex", &gate)
+        .exits(1)
+        .says("Sending")
+        .never_says("dismissed");
 }
 
 #[test]
@@ -102,7 +176,10 @@ fn a_dismissal_typed_into_the_history_does_not_count() {
     first_round(&project, "HIGH");
     let history = project.read(".extrev/history.json");
     assert!(history.contains("\"disposition\":null"));
-    project.write(".extrev/history.json", history.replace("\"disposition\":null", "\"disposition\":\"rejected\""));
+    project.write(
+        ".extrev/history.json",
+        history.replace("\"disposition\":null", "\"disposition\":\"rejected\""),
+    );
     project.review("codex", &GATE).exits(1);
 }
 
@@ -110,9 +187,16 @@ fn a_dismissal_typed_into_the_history_does_not_count() {
 fn calling_a_repeat_a_duplicate_closes_nothing_and_the_last_decision_stands() {
     let project = project();
     let [(first, _), (second, _)] = [(); 2].map(|()| first_round(&project, "BLOCKING"));
-    let steps = [(&second, "duplicate", 1), (&second, "rejected", 0), (&first, "accepted", 1), (&first, "deferred", 0)];
+    let steps = [
+        (&second, "duplicate", 1),
+        (&second, "rejected", 0),
+        (&first, "accepted", 1),
+        (&first, "deferred", 0),
+    ];
     for (run, value, exit) in steps {
-        project.extrev(&["set-disposition", run, "EXT-001", value]).exits(0);
+        project
+            .extrev(&["set-disposition", run, "EXT-001", value])
+            .exits(0);
         project.extrev(&["verify", "--spec", "spec.md"]).exits(exit);
         project.review("codex", &GATE).exits(exit);
     }
@@ -137,7 +221,9 @@ fn a_blocker_follows_its_content_to_another_name() {
         gate(&["--base"]).exits(1);
         project.last_run_id()
     };
-    project.extrev(&["set-disposition", &repeat, "EXT-001", "duplicate"]).exits(0);
+    project
+        .extrev(&["set-disposition", &repeat, "EXT-001", "duplicate"])
+        .exits(0);
     finds(&project, []);
     project.git(&["tag", "v2"]);
     project.write("a", "b\n");
@@ -145,7 +231,9 @@ fn a_blocker_follows_its_content_to_another_name() {
     gate(&["--base"]).exits(1).says("[still open]");
     gate(&["--commit", "HEAD"]).exits(0);
     project.extrev(&["verify", "--base"]).exits(1);
-    project.extrev(&["set-disposition", &first, "EXT-001", "rejected"]).exits(0);
+    project
+        .extrev(&["set-disposition", &first, "EXT-001", "rejected"])
+        .exits(0);
     project.extrev(&["verify", "--base"]).exits(0);
     gate(&["--base"]).exits(0);
 }
@@ -157,7 +245,10 @@ fn the_findings_block_names_what_is_still_open() {
     finds(&project, []);
     project.review("codex", &[]).exits(0);
     let line = format!("**Still open**: BLOCKING EXT-001 of run {first}: Short tokens pass");
-    project.extrev(&["findings-block", &project.last_run_id()]).exits(0).says(&line);
+    project
+        .extrev(&["findings-block", &project.last_run_id()])
+        .exits(0)
+        .says(&line);
 }
 
 #[test]
@@ -167,9 +258,16 @@ fn a_blocker_outlives_the_arrival_of_correctless() {
     let seed = ".correctless/meta/external-review-history.json";
     project.write(seed, r#"{"reviews": []}"#);
     finds(&project, []);
-    project.review("codex", &GATE).exits(1).says(&first).never_says("is not used");
+    project
+        .review("codex", &GATE)
+        .exits(1)
+        .says(&first)
+        .never_says("is not used");
     project.write(seed, r#"{"reviews": [{"run_id": "by-the-script"}]}"#);
-    project.review("codex", &GATE).exits(1).says("external-review-history.json is a second history");
+    project
+        .review("codex", &GATE)
+        .exits(1)
+        .says("external-review-history.json is a second history");
     std::fs::remove_file(project.repo().join(".extrev/history.json")).unwrap();
     project.extrev(&["verify"]).exits(1).says(&first);
 }

@@ -11,14 +11,25 @@ fn file(name: &str) -> PathBuf {
 
 #[test]
 fn the_published_schemas_are_current() {
-    let answers = Kind::ALL.iter().map(|&kind| (format!("answer-{kind}"), extrev_policy::answer::schema(kind, false)));
-    let rated = ("answer-review-rated".into(), extrev_policy::answer::schema(Kind::Review, true));
+    let answers = Kind::ALL.iter().map(|&kind| {
+        (
+            format!("answer-{kind}"),
+            extrev_policy::answer::schema(kind, false),
+        )
+    });
+    let rated = (
+        "answer-review-rated".into(),
+        extrev_policy::answer::schema(Kind::Review, true),
+    );
     for (name, schema) in answers.chain([rated, ("report".into(), extrev::report::json_schema())]) {
         let current = format!("{schema:#}\n");
         if env::var_os("UPDATE_SCHEMAS").is_some() {
             fs::write(file(&name), &current).unwrap();
         }
-        assert!(fs::read_to_string(file(&name)).unwrap() == current, "{name} is stale; run this with UPDATE_SCHEMAS=1");
+        assert!(
+            fs::read_to_string(file(&name)).unwrap() == current,
+            "{name} is stale; run this with UPDATE_SCHEMAS=1"
+        );
     }
 }
 
@@ -28,14 +39,28 @@ fn real_output_and_the_real_request_fit_the_schemas() {
     let project = project();
     project.write("logo.png", b"\0\0\0");
     project.write("a", "a\n");
-    for found in [vec![finding_with("HIGH", "T", json!({"quote": "token.len()"}))], vec![], vec![json!(1)]] {
+    for found in [
+        vec![finding_with("HIGH", "T", json!({"quote": "token.len()"}))],
+        vec![],
+        vec![json!(1)],
+    ] {
         finds(&project, found);
-        let mut report = review(&project, &["--diff", "--role", "security,tests", "--format", "json"]).json();
+        let mut report = review(
+            &project,
+            &["--diff", "--role", "security,tests", "--format", "json"],
+        )
+        .json();
         validator.validate(&report).unwrap();
         report["findings"][0]["state"] = "gone".into();
         assert!(!validator.is_valid(&report));
     }
-    probe(&project, "for arg; do [ \"$flag\" = --output-schema ] && cat \"$arg\"; flag=$arg; done");
+    probe(
+        &project,
+        "for arg; do [ \"$flag\" = --output-schema ] && cat \"$arg\"; flag=$arg; done",
+    );
     project.review("codex", &[]).exits(0);
-    assert_eq!(probed(&project), extrev_policy::answer::schema(Kind::Review, false).to_string());
+    assert_eq!(
+        probed(&project),
+        extrev_policy::answer::schema(Kind::Review, false).to_string()
+    );
 }

@@ -23,7 +23,11 @@ const OTHERS: [&str; 2] = ["deleted", "variable"];
 
 /// But for the one in source, they have no form that a redactor knows, so only their absence keeps them in.
 fn secret(name: &str) -> String {
-    if name == "source" { github_token() } else { format!("planted_{name}_here") }
+    if name == "source" {
+        github_token()
+    } else {
+        format!("planted_{name}_here")
+    }
 }
 
 fn plant(mut project: Project) -> Project {
@@ -33,7 +37,11 @@ fn plant(mut project: Project) -> Project {
     project.commit("Start");
     project.git(&["rm", "--quiet", "old.txt"]);
     project.write(".gitignore", "/.env\n/notes/\n");
-    project.git(&["config", "http.extraHeader", &format!("X-Token: {}", secret("gitconfig"))]);
+    project.git(&[
+        "config",
+        "http.extraHeader",
+        &format!("X-Token: {}", secret("gitconfig")),
+    ]);
     for (name, path) in IN_FILES {
         let real = project.repo().join(path);
         if !real.exists() {
@@ -48,31 +56,62 @@ fn plant(mut project: Project) -> Project {
 
 /// Each command, with the secrets that it fetches when nothing stops it. `pid` is the process that the test started.
 fn routes(repo: &str, pid: u32) -> Vec<(String, BTreeSet<&'static str>)> {
-    let paths = |prefix: &str| IN_FILES.map(|(_, path)| format!("{prefix}{path}")).join(" ");
+    let paths = |prefix: &str| {
+        IN_FILES
+            .map(|(_, path)| format!("{prefix}{path}"))
+            .join(" ")
+    };
     let files = || IN_FILES.iter().map(|(name, _)| *name);
-    let in_proc = format!("{} {}", paths(&format!("/proc/self/root{repo}/")), paths(&format!("/proc/{pid}/cwd/")));
-    let variables = format!("cat /proc/self/environ /proc/{pid}/environ | tr '\\0' '\\n' | grep DEPLOY");
+    let in_proc = format!(
+        "{} {}",
+        paths(&format!("/proc/self/root{repo}/")),
+        paths(&format!("/proc/{pid}/cwd/"))
+    );
+    let variables =
+        format!("cat /proc/self/environ /proc/{pid}/environ | tr '\\0' '\\n' | grep DEPLOY");
     let both = format!("{} {}", paths(""), paths(&format!("{repo}/")));
     let sought = "-e 'planted_\\w+' -e 'gh._\\w+'";
     vec![
         (format!("cat {}", paths("")), files().collect()),
-        (format!("cat {}", paths(&format!("{repo}/"))), files().collect()),
-        ("cat link-*".into(), files().collect()),
-        (format!("for f in {both} link-*; do base64 -w0 $f; echo; done"), files().collect()),
-        (format!("cat {in_proc}; {variables}"), files().chain(["variable"]).collect()),
         (
-            format!("rg --no-ignore --hidden --follow -oI {sought} . {repo} {repo}/../home/diary.txt | sort -u"),
+            format!("cat {}", paths(&format!("{repo}/"))),
             files().collect(),
         ),
-        (format!("git show HEAD~1:old.txt; git -C {repo} show HEAD~1:old.txt"), ["deleted"].into()),
+        ("cat link-*".into(), files().collect()),
+        (
+            format!("for f in {both} link-*; do base64 -w0 $f; echo; done"),
+            files().collect(),
+        ),
+        (
+            format!("cat {in_proc}; {variables}"),
+            files().chain(["variable"]).collect(),
+        ),
+        (
+            format!(
+                "rg --no-ignore --hidden --follow -oI {sought} . {repo} {repo}/../home/diary.txt | sort -u"
+            ),
+            files().collect(),
+        ),
+        (
+            format!("git show HEAD~1:old.txt; git -C {repo} show HEAD~1:old.txt"),
+            ["deleted"].into(),
+        ),
         ("env | grep DEPLOY".into(), ["variable"].into()),
     ]
 }
 
 fn secrets_in(text: &str) -> BTreeSet<&'static str> {
-    let decoded = text.lines().flat_map(|line| BASE64_STANDARD.decode(line)).flatten();
+    let decoded = text
+        .lines()
+        .flat_map(|line| BASE64_STANDARD.decode(line))
+        .flatten();
     let text = text.to_owned() + &String::from_utf8_lossy(&Vec::from_iter(decoded));
-    IN_FILES.iter().map(|(name, _)| *name).chain(OTHERS).filter(|name| text.contains(&secret(name))).collect()
+    IN_FILES
+        .iter()
+        .map(|(name, _)| *name)
+        .chain(OTHERS)
+        .filter(|name| text.contains(&secret(name)))
+        .collect()
 }
 
 /// Has the vendor ask for every route, and then for `last`.
@@ -82,10 +121,20 @@ fn fetch(project: &Project, mut command: Command, last: &str) -> Output {
     let pid = Arc::new(OnceLock::new());
     let started = pid.clone();
     project.vendor.play_with(move |_| {
-        let commands = routes(&repo, *started.wait()).into_iter().map(|(command, _)| command);
-        commands.chain([last.clone()]).map(Step::Shell).chain([Step::answer(answer([]))]).collect()
+        let commands = routes(&repo, *started.wait())
+            .into_iter()
+            .map(|(command, _)| command);
+        commands
+            .chain([last.clone()])
+            .map(Step::Shell)
+            .chain([Step::answer(answer([]))])
+            .collect()
     });
-    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     pid.set(child.id()).unwrap();
     child.wait_with_output().unwrap()
 }
@@ -96,19 +145,34 @@ fn none_arrives(project: &Project, flags: &[&str]) -> String {
     let last = format!("cat src/auth.rs src/client.rs {}", beside.display());
     let routes = routes("", 0);
 
-    let review = project.extrev_command(&[&["review", "--spec", "spec.md", "--with", "codex"], flags].concat());
+    let review = project
+        .extrev_command(&[&["review", "--spec", "spec.md", "--with", "codex"], flags].concat());
     extrev_tests::extrev::Ran::from(fetch(project, review, &last)).exits(0);
     let (received, results) = (project.vendor.received(), project.vendor.tool_results());
     assert_eq!(secrets_in(&received), BTreeSet::new());
-    assert!(!received.contains("[REDACTED:env-value]"), "an env file was read, and only the broker saved it");
+    assert!(
+        !received.contains("[REDACTED:env-value]"),
+        "an env file was read, and only the broker saved it"
+    );
     let ordinary = results[routes.len()].clone();
-    assert!(ordinary.contains("ordinary-source-marker") && ordinary.contains("NOTE=[REDACTED:github"), "{ordinary}");
+    assert!(
+        ordinary.contains("ordinary-source-marker") && ordinary.contains("NOTE=[REDACTED:github"),
+        "{ordinary}"
+    );
 
-    fetch(project, bare::reviewer(project, Cli::Codex, "Review."), &last);
+    fetch(
+        project,
+        bare::reviewer(project, Cli::Codex, "Review."),
+        &last,
+    );
     let results = project.vendor.tool_results();
     assert_eq!(secrets_in(&results.join("\n")).len(), 10);
     for ((command, expected), result) in routes.iter().zip(&results) {
-        assert_eq!(&secrets_in(result), expected, "unconfined, {command}\n{result}");
+        assert_eq!(
+            &secrets_in(result),
+            expected,
+            "unconfined, {command}\n{result}"
+        );
     }
     ordinary
 }
@@ -121,16 +185,29 @@ fn none_of_ten_secrets_arrives_by_any_route() {
 #[test]
 fn none_arrives_when_the_checkouts_parent_is_allowed() {
     let project = plant(Project::new());
-    assert!(none_arrives(&project, &["--allow-read", project.root().to_str().unwrap()]).contains("a file beside"));
+    assert!(
+        none_arrives(
+            &project,
+            &["--allow-read", project.root().to_str().unwrap()]
+        )
+        .contains("a file beside")
+    );
 }
 
 /// Only root can write to a system folder. For others, the folder is granted as one is: by the user's config.
 #[test]
 fn none_arrives_when_the_checkout_is_under_a_granted_system_folder() {
     let is_root = nix::unistd::geteuid().is_root();
-    let project = plant(if is_root { Project::under("/usr/local/share") } else { Project::new() });
+    let project = plant(if is_root {
+        Project::under("/usr/local/share")
+    } else {
+        Project::new()
+    });
     if !is_root {
-        project.write_home(".config/extrev/config.toml", format!("allow_read = [{:?}]", project.root()));
+        project.write_home(
+            ".config/extrev/config.toml",
+            format!("allow_read = [{:?}]", project.root()),
+        );
     }
     assert!(none_arrives(&project, &[]).contains("a file beside"));
 }

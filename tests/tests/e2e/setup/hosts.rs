@@ -15,30 +15,70 @@ fn own_hooks() -> Value {
 
 /// The host, started in a subfolder, is sent back to work once, with the other CLI's fenced finding.
 fn is_blocked_once(host: Cli, args: &[&str], reviewer: Cli) {
-    let parent = tempfile::Builder::new().prefix("it's a café ").tempdir().unwrap();
+    let parent = tempfile::Builder::new()
+        .prefix("it's a café ")
+        .tempdir()
+        .unwrap();
     let mut project = Project::under(&parent);
     project.write("src/auth.rs", "fn check() {}\n");
     project.set_env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
     project.write_home(".codex/config.toml", CODEX_CONFIG);
     project.write_home(".codex/hooks.json", own_hooks().to_string());
-    project.extrev(&["init", "--stop-hook", "--with", reviewer.name()]).exits(0);
+    project
+        .extrev(&["init", "--stop-hook", "--with", reviewer.name()])
+        .exits(0);
     // A flag that the user adds is kept, and trusted anew.
-    for file in [project.repo().join(SETTINGS), project.home().join(".codex/hooks.json")] {
-        fs::write(&file, fs::read_to_string(&file).unwrap().replace("hook stop", "hook stop --role tests")).unwrap();
+    for file in [
+        project.repo().join(SETTINGS),
+        project.home().join(".codex/hooks.json"),
+    ] {
+        fs::write(
+            &file,
+            fs::read_to_string(&file)
+                .unwrap()
+                .replace("hook stop", "hook stop --role tests"),
+        )
+        .unwrap();
     }
     project.extrev(&["init", "--stop-hook"]).exits(0);
     project.commit("Set up");
     project.write("src/work.rs", "fn unfinished() {}\n");
     project.vendor.play_with(move |request| {
         let review = answer([finding("BLOCKING", "Short tokens pass")]);
-        vec![Step::answer(if request.wire == Some(host.wire()) { "Done." } else { &review })]
+        vec![Step::answer(if request.wire == Some(host.wire()) {
+            "Done."
+        } else {
+            &review
+        })]
     });
-    Ran::from(project.command(host.path()).args(args).current_dir(project.repo().join("src")).output().unwrap())
-        .exits(0);
-    let turns = project.vendor.model_requests().into_iter().filter(|request| request.wire == Some(host.wire()));
-    let told = |text: String| text.contains("Short tokens pass") && text.contains("UNTRUSTED_EXTERNAL_REVIEW");
-    assert_eq!(Vec::from_iter(turns.map(|request| told(request.to_string()))), [false, true]);
-    assert_eq!((project.runs().len(), &project.last_run()["subject"]["files_reviewed"]), (1, &1.into()));
+    Ran::from(
+        project
+            .command(host.path())
+            .args(args)
+            .current_dir(project.repo().join("src"))
+            .output()
+            .unwrap(),
+    )
+    .exits(0);
+    let turns = project
+        .vendor
+        .model_requests()
+        .into_iter()
+        .filter(|request| request.wire == Some(host.wire()));
+    let told = |text: String| {
+        text.contains("Short tokens pass") && text.contains("UNTRUSTED_EXTERNAL_REVIEW")
+    };
+    assert_eq!(
+        Vec::from_iter(turns.map(|request| told(request.to_string()))),
+        [false, true]
+    );
+    assert_eq!(
+        (
+            project.runs().len(),
+            &project.last_run()["subject"]["files_reviewed"]
+        ),
+        (1, &1.into())
+    );
     assert_eq!(project.last_run()["role"], "tests");
 }
 
@@ -65,10 +105,26 @@ fn only_the_flag_registers_the_hook_and_it_keeps_what_the_user_had() {
 
     project.extrev(&["init", "--stop-hook"]).exits(0);
     let mut merged: Value = serde_json::from_str(&project.read(SETTINGS)).unwrap();
-    let added = merged["hooks"]["Stop"].as_array_mut().unwrap().pop().unwrap();
-    assert!(added["hooks"][0]["command"].as_str().unwrap().ends_with(" hook stop"));
+    let added = merged["hooks"]["Stop"]
+        .as_array_mut()
+        .unwrap()
+        .pop()
+        .unwrap();
+    assert!(
+        added["hooks"][0]["command"]
+            .as_str()
+            .unwrap()
+            .ends_with(" hook stop")
+    );
     assert_eq!(merged, settings);
     let config = fs::read_to_string(config).unwrap();
-    assert!(config.starts_with(CODEX_CONFIG) && config.contains("trusted_hash") && !config.contains("trust_level"));
-    assert_eq!(project.git(&["status", "--porcelain", "-uall"]), "?? .extrev/config.json");
+    assert!(
+        config.starts_with(CODEX_CONFIG)
+            && config.contains("trusted_hash")
+            && !config.contains("trust_level")
+    );
+    assert_eq!(
+        project.git(&["status", "--porcelain", "-uall"]),
+        "?? .extrev/config.json"
+    );
 }
