@@ -1,7 +1,7 @@
 //! Errors that name the thing, the cause and the way out, and the exit codes.
 
 use extrev_policy::gate::Unparsable;
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use extrev_policy::refusal::Refusal;
 use extrev_policy::text;
 use std::fmt::Display;

@@ -6,7 +6,7 @@ pub mod pointer;
 use crate::error::{Context, Error, Result};
 use crate::jail::{self, Ending};
 use extrev_policy::jail_plan::{Access, Grant, JailPlan, Profile};
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use extrev_policy::text;
 use std::ffi::{OsStr, OsString};
 use std::io::Write;

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::jail;
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Once};

@@ -6,7 +6,7 @@
     reason = "these types exist to generate schemas; the gate reads answers leniently"
 )]
 
-use crate::record::Kind;
+use crate::outcome::Kind;
 use crate::scorecard::Ratings;
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::Value;

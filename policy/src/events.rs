@@ -1,7 +1,7 @@
 //! Reads the JSON lines that each CLI prints, in bounded memory. All that it keeps is untrusted.
 
 use crate::gate::MAX_ANSWER_BYTES;
-use crate::record::Usage;
+use crate::outcome::Usage;
 use crate::reviewer::Reviewer;
 use serde::Deserialize;
 use serde_json::Value;

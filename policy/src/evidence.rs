@@ -119,7 +119,7 @@ fn sides(quote: &str) -> Vec<String> {
         .collect()
 }
 
-pub(crate) fn squeeze(text: &str) -> String {
+pub fn squeeze(text: &str) -> String {
     text::without_controls(text, true)
         .split_whitespace()
         .collect()

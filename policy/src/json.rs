@@ -20,6 +20,11 @@ pub fn canonical(value: Value) -> String {
         .map_or(text, |bytes| String::from_utf8_lossy(&bytes).into_owned())
 }
 
+/// For `skip_serializing_if`.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 pub struct Strict(pub Value);
 
 impl<'de> Deserialize<'de> for Strict {

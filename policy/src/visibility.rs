@@ -149,6 +149,16 @@ pub fn is_archive(content: &[u8]) -> bool {
         || (content.starts_with(b"BZh") && content.get(4..10) == Some(b"1AY&SY"))
 }
 
+/// Whether this is a page that `extrev view --export` wrote. It quotes findings and decisions.
+pub fn is_exported_page(content: &[u8]) -> bool {
+    const START: &str = "<!DOCTYPE html><html lang=\"en\"><head><meta charset=\"utf-8\">\
+        <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; ";
+    let head = &content[..content.len().min(1024)];
+    let end_of_title = " · extrev</title><style>";
+    head.starts_with(START.as_bytes())
+        && memchr::memmem::find(head, end_of_title.as_bytes()).is_some()
+}
+
 fn is_record(path: &[u8]) -> bool {
     let names = || path.split(|&byte| byte == b'/');
     let last = names().next_back().unwrap_or_default();

@@ -3,9 +3,9 @@
 use crate::Project;
 use extrev::history::History;
 use extrev::workspace::Workspace;
-use extrev_policy::chain::{self, Event, Link, journal};
 use extrev_policy::hash;
-use extrev_policy::record::SubjectNote;
+use extrev_record::chain::{self, Event, Link, journal};
+use extrev_record::subject::SubjectNote;
 use serde_json::{Value, json};
 use std::fs;
 use std::path::PathBuf;

@@ -5,7 +5,7 @@ use super::{Shared, upstream};
 use crate::error::Error;
 use bytes::Bytes;
 use extrev_policy::egress::{Inspected, MAX_BODY_BYTES, Refused, Route, VendorFault};
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use extrev_policy::reviewer::Reviewer;
 use extrev_policy::secrets::Tally;
 use http_body_util::{BodyExt, Limited};

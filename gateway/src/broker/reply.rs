@@ -3,7 +3,7 @@
 use super::{Shared, upstream};
 use bytes::Bytes;
 use extrev_policy::egress::{self, EchoMask, Refused, Route, VendorFault};
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use extrev_policy::secrets::{KnownValues, Redactor, Tally};
 use http_body_util::combinators::BoxBody;
 use http_body_util::{BodyExt, Full};

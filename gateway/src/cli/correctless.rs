@@ -10,11 +10,12 @@ use crate::{files, report};
 use clap::Subcommand;
 use extrev_policy::finding::{Disposition, Finding, State};
 use extrev_policy::gate::{Gate, MAX_ANSWER_BYTES};
-use extrev_policy::history::{Document, Pending};
-use extrev_policy::record::{Run, Status};
+use extrev_policy::outcome::Status;
 use extrev_policy::reviewer::Reviewer;
 use extrev_policy::secrets::{KnownValues, Redactor};
 use extrev_policy::text;
+use extrev_record::history::{Document, Pending};
+use extrev_record::run::Run;
 use std::path::PathBuf;
 
 #[derive(Subcommand)]
@@ -126,7 +127,7 @@ impl Command {
                         crate::reviewer::Install::find(reviewer, Some(bin), &workspace.tree);
                     if let Err(Error {
                         message,
-                        cause: Some(extrev_policy::record::Cause::Config),
+                        cause: Some(extrev_policy::outcome::Cause::Config),
                         ..
                     }) = found
                     {

@@ -8,10 +8,10 @@ use crate::report::terminal::{BAD, DIM, GOOD, WARN};
 use crate::run::{Reach, Setting};
 use crate::subject::Subject;
 use crate::workspace::Workspace;
-use extrev_policy::chain::{Fault, Harm, Report};
 use extrev_policy::finding::Severity;
 use extrev_policy::secrets::KnownValues;
 use extrev_policy::text::{self, count};
+use extrev_record::chain::{Fault, Harm, Report};
 use std::path::PathBuf;
 
 /// Of each kind, in the text form.

@@ -15,9 +15,10 @@ use crate::run::{Member, Observer, Reach, Selection, Setting, Stage};
 use crate::subject::{Choice, Document, Source, Subject};
 use crate::workspace::Workspace;
 use crate::{interrupt, random};
-use extrev_policy::record::{Cause, Kind, Run, Status};
+use extrev_policy::outcome::{Cause, Kind, Status};
 use extrev_policy::secrets::KnownValues;
 use extrev_policy::text;
+use extrev_record::run::Run;
 use sitting::{Sitting, question_for};
 
 pub const USUAL_ROUNDS: u8 = 5;

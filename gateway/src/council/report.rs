@@ -6,8 +6,9 @@ use crate::random;
 use crate::report::terminal::{BAD, BOLD, DIM, GOOD, WARN};
 use crate::report::{Format, receipt};
 use extrev_policy::fence::Fence;
-use extrev_policy::record::{Run, Status};
+use extrev_policy::outcome::Status;
 use extrev_policy::text;
+use extrev_record::run::Run;
 use serde_json::json;
 
 pub fn render(minutes: &Minutes, format: Format, transcript: bool) -> String {

@@ -5,8 +5,9 @@ use crate::history::{self, History, Recorded};
 use crate::prompt::Question;
 use crate::run::{self, Observer, Seat, Stage};
 use crate::subject::Document;
-use extrev_policy::ledger::Ledger;
-use extrev_policy::record::{Kind, Run};
+use extrev_policy::outcome::Kind;
+use extrev_record::ledger::Ledger;
+use extrev_record::run::Run;
 use serde_json::json;
 
 /// Each step returns `None` once a message has failed, which ends the council.

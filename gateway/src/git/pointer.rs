@@ -3,7 +3,7 @@
 use super::as_path;
 use crate::error::{Error, Result, shown};
 use crate::files;
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use std::path::{Path, PathBuf};
 
 /// Refuses a work tree whose `.git` leads to a repository that does not name it in turn.

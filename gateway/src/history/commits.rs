@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::git::Git;
 use crate::workspace::Workspace;
-use extrev_policy::chain::{Commits, Fault, Harm};
+use extrev_record::chain::{Commits, Fault, Harm};
 use std::collections::HashSet;
 
 /// `None` if git has never tracked the history, or could account for none of these faults.

@@ -5,8 +5,9 @@
 
 use crate::error::{Context, Result};
 use crate::{files, user};
-use extrev_policy::history::mentioning;
-use extrev_policy::{chain, hash};
+use extrev_policy::hash;
+use extrev_record::chain;
+use extrev_record::history::mentioning;
 use serde_json::value::RawValue;
 use std::fs::File;
 use std::io::{ErrorKind, Write};

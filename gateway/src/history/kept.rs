@@ -3,8 +3,8 @@
 use super::{Edit, History, KEPT_PREFIX};
 use crate::error::{Context, Error, Result, shown};
 use crate::{files, scratch, user};
-use extrev_policy::chain::{self, Event, StoredRun};
-use extrev_policy::record::Run;
+use extrev_record::chain::{self, Event, StoredRun};
+use extrev_record::run::Run;
 use serde_json::value::to_raw_value;
 use std::path::{Path, PathBuf};
 use std::{env, fs};

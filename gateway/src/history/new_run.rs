@@ -2,8 +2,9 @@
 
 use crate::error::Error;
 use extrev_policy::gate::Gated;
-use extrev_policy::record::{Cause, Run, Status};
+use extrev_policy::outcome::{Cause, Status};
 use extrev_policy::text;
+use extrev_record::run::Run;
 use std::path::PathBuf;
 
 /// Its findings and prose can only have come from the gate.

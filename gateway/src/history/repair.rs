@@ -4,10 +4,10 @@ use super::kept::Kept;
 use super::{Edit, History, commits, timestamp};
 use crate::error::{Error, Result, shown};
 use crate::{files, random};
-use extrev_policy::chain::journal::{self, Journal};
-use extrev_policy::chain::{Event, Fault, StoredRun};
-use extrev_policy::history::{Document, Sides, mentioning};
 use extrev_policy::{hash, text};
+use extrev_record::chain::journal::{self, Journal};
+use extrev_record::chain::{Event, Fault, StoredRun};
+use extrev_record::history::{Document, Sides, mentioning};
 use std::collections::HashMap;
 use std::path::PathBuf;
 

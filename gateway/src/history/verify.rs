@@ -2,11 +2,11 @@
 
 use super::{History, commits};
 use crate::error::{Result, shown};
-use extrev_policy::chain::{self, Basis, Fault, Harm, Report, SignOff, StoredLink, StoredRun};
 use extrev_policy::finding::Severity;
-use extrev_policy::history::Document;
-use extrev_policy::record::SubjectNote;
 use extrev_policy::text;
+use extrev_record::chain::{self, Basis, Fault, Harm, Report, SignOff, StoredLink, StoredRun};
+use extrev_record::history::Document;
+use extrev_record::subject::SubjectNote;
 use rayon::prelude::*;
 
 pub struct Verified {

@@ -11,7 +11,7 @@ use crate::run::{self, Outcome, Reach, Request, Selection, Setting};
 use crate::subject::{Choice, Scope, Subject};
 use crate::workspace::Workspace;
 use extrev_policy::finding::Severity;
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use extrev_policy::secrets::KnownValues;
 use memory::{Memory, Session};
 use serde::Deserialize;

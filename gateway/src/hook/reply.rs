@@ -3,8 +3,8 @@
 use crate::random;
 use crate::run::Outcome;
 use extrev_policy::fence::Fence;
-use extrev_policy::ledger::Entry;
 use extrev_policy::text;
+use extrev_record::ledger::Entry;
 use serde::Serialize;
 
 /// The reason goes into the agent's context.

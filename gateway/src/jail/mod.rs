@@ -17,7 +17,7 @@ pub use sys::{close_others_on_exec, keep_freed_memory};
 use crate::error::{Context, Error, Result};
 use crate::{interrupt, user};
 use extrev_policy::jail_plan::{self, Access, Grant, JailPlan, Profile};
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use serde::{Deserialize, Serialize};
 use std::fs;

@@ -94,7 +94,7 @@ impl fmt::Display for Job {
 /// Names a job by its subject. It holds none of the subject's text, which has not been redacted yet.
 pub fn label(choice: &Choice) -> String {
     match choice {
-        Choice::Change(Scope::Uncommitted) => "review --diff".into(),
+        Choice::Change(Scope::Uncommitted | Scope::Since(_)) => "review --diff".into(),
         Choice::Change(Scope::Staged) => "review --staged".into(),
         Choice::Change(Scope::Base(base)) => {
             format!("review --base {}", base.as_deref().unwrap_or_default())

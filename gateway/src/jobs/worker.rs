@@ -8,7 +8,7 @@ use crate::error::{Context, Exit, Result};
 use crate::run::{Observer, Phase};
 use crate::user;
 use crate::workspace::Workspace;
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Write};

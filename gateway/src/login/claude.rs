@@ -6,7 +6,7 @@ use super::{Login, leads_elsewhere};
 use crate::error::{Context, Error, Result, shown};
 use crate::{files, user};
 use extrev_policy::egress::LoginKind;
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use hyper::header::{AUTHORIZATION, HeaderName};
 use serde_json::{Value, json};
 use std::any::Any;

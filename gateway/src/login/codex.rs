@@ -6,7 +6,7 @@ use super::{Login, leads_elsewhere};
 use crate::error::{Error, Result, shown};
 use crate::{files, user};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use extrev_policy::text;
 use hyper::header::AUTHORIZATION;
 use jiff::Timestamp;

@@ -10,7 +10,7 @@ use crate::error::{Context, Error, Result, shown};
 use crate::reviewer::Install;
 use crate::user;
 use extrev_policy::egress::LoginKind;
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use extrev_policy::reviewer::Reviewer;
 use extrev_policy::secrets::KnownValues;
 use extrev_policy::user_config::{Endpoint, ReviewerConfig};

@@ -9,7 +9,7 @@ use crate::broker::upstream;
 use crate::error::{Context, Error, Result, shown};
 use crate::files::Draft;
 use extrev_policy::egress::LoginKind;
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use extrev_policy::secrets::KnownValues;
 use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap};
 use serde_json::Value;

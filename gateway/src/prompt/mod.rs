@@ -6,9 +6,10 @@ pub use role::Role;
 
 use crate::random;
 use crate::subject::{Choice, Document};
-use extrev_policy::ledger::{Entry, Ledger};
-use extrev_policy::record::{Kind, SubjectNote};
+use extrev_policy::outcome::Kind;
 use extrev_policy::{fence, text};
+use extrev_record::ledger::{Entry, Ledger};
+use extrev_record::subject::SubjectNote;
 use std::cmp::Reverse;
 use std::fmt::Write;
 

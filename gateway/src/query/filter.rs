@@ -6,7 +6,7 @@ use crate::run::one_of;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, FromArgMatches};
 use extrev_policy::finding::{Disposition, Severity};
-use extrev_policy::record::{Kind, Status};
+use extrev_policy::outcome::{Kind, Status};
 use extrev_policy::reviewer::Reviewer;
 use extrev_policy::text;
 use jiff::civil::{Date, DateTime, Time};

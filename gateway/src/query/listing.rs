@@ -8,7 +8,7 @@ use super::{Filter, Format, Located, Row};
 use crate::report::terminal::{self, BAD, BOLD, DIM, GOOD, WARN};
 use anstyle::Style;
 use extrev_policy::finding::Disposition;
-use extrev_policy::record::{Kind, Status};
+use extrev_policy::outcome::{Kind, Status};
 use extrev_policy::text::{self, count};
 use serde_json::{Value, json};
 use std::io::{self, Write};

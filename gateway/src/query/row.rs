@@ -2,7 +2,7 @@
 
 use super::stored::{List, Text, object};
 use extrev_policy::finding::{Evidence, Finding, Severity, State};
-use extrev_policy::record::{Kind, Status};
+use extrev_policy::outcome::{Kind, Status};
 use extrev_policy::text;
 use std::borrow::Cow;
 use std::cmp::Reverse;

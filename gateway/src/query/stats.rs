@@ -3,7 +3,7 @@
 use super::row::{self, FindingRow};
 use super::{Filter, Row};
 use extrev_policy::finding::{Disposition, Evidence};
-use extrev_policy::record::Status;
+use extrev_policy::outcome::Status;
 use extrev_policy::text;
 use std::borrow::Cow;
 use std::collections::BTreeMap;

@@ -4,8 +4,9 @@ use super::{Report, notes, receipt};
 use crate::history::Place;
 use crate::random;
 use extrev_policy::fence::Fence;
-use extrev_policy::record::{Cause, Run, Status};
+use extrev_policy::outcome::{Cause, Status};
 use extrev_policy::text;
+use extrev_record::run::Run;
 use std::fmt::Write;
 use std::mem;
 

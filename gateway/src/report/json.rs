@@ -2,7 +2,7 @@
 
 use super::{Item, Report};
 use crate::history::Place;
-use extrev_policy::record::Run;
+use extrev_record::run::Run;
 use schemars::JsonSchema;
 use serde::Serialize;
 

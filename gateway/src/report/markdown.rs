@@ -2,8 +2,9 @@
 
 use super::{Report, receipt};
 use extrev_policy::finding::{Finding, State};
-use extrev_policy::record::{Carried, Run, Status};
+use extrev_policy::outcome::Status;
 use extrev_policy::text::{self, markdown};
+use extrev_record::run::{Carried, Run};
 use std::fmt::Write;
 
 pub(super) fn render(report: &Report) -> String {

@@ -2,8 +2,9 @@
 
 use crate::history::{Place, Recorded};
 use crate::run::Outcome;
-use extrev_policy::record::{Cause, Kind, SubjectNote};
+use extrev_policy::outcome::{Cause, Kind};
 use extrev_policy::text;
+use extrev_record::subject::SubjectNote;
 use std::collections::HashSet;
 
 fn subject(outcome: &Outcome) -> Option<&SubjectNote> {

@@ -1,7 +1,7 @@
 //! A run's receipt: what it read, what left the machine, and what was kept in.
 
-use extrev_policy::record::Run;
 use extrev_policy::text::{self, count};
+use extrev_record::run::Run;
 use indicatif::BinaryBytes;
 use std::collections::BTreeMap;
 

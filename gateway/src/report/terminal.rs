@@ -3,7 +3,7 @@
 use super::{Item, Report, receipt};
 use anstyle::{AnsiColor, Style};
 use extrev_policy::finding::{Finding, Severity, State};
-use extrev_policy::record::Status;
+use extrev_policy::outcome::Status;
 use extrev_policy::text;
 use std::fmt::Write;
 

@@ -5,7 +5,7 @@
 
 use crate::error::{Context, Error, Result, shown};
 use crate::{files, jail};
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use extrev_policy::reviewer::Reviewer;
 use serde_json::Value;
 use std::ffi::OsString;

@@ -2,9 +2,9 @@
 
 use super::capacity::Place;
 use super::conversation::Left;
+use super::execution::{self, ExecutionReport};
 use super::furnish::Furnishing;
 use super::large_input::LargeInputs;
-use super::verdict::{self, Evidence};
 use super::watch::{Reports, Watch};
 use super::{Observer, Phase, Seat, Stage};
 use crate::broker::{Authority, Broker, Budget};
@@ -16,9 +16,10 @@ use crate::{files, interrupt, jail, random};
 use extrev_policy::egress::Rules;
 use extrev_policy::evidence;
 use extrev_policy::gate::{Gate, MAX_ANSWER_BYTES, Untrusted};
-use extrev_policy::ledger::Ledger;
-use extrev_policy::record::{Cause, Receipt, Run, Status};
+use extrev_policy::outcome::{Cause, Status};
 use extrev_policy::secrets::Tally;
+use extrev_record::ledger::Ledger;
+use extrev_record::run::Run;
 use std::path::Path;
 use std::time::Instant;
 
@@ -72,24 +73,31 @@ impl Stage<'_> {
         let prefix = format!("{}/", self.snapshot.root.display());
         let mut gate = Gate::new(&self.redactor, &prefix);
         let mut receipt = self.receipt(seat, question);
-        let evidence = match self.confine(seat, question, ledger, &run.member(), observer) {
-            Ok(evidence) => evidence,
-            Err(fault) => {
-                return NewRun::failed(
-                    Run {
-                        receipt: Some(receipt),
-                        ..run
-                    },
-                    &fault,
-                );
-            }
-        };
+        let (evidence, unopened) =
+            match self.confine(seat, question, ledger, &run.member(), observer) {
+                Ok(evidence) => evidence,
+                Err(fault) => {
+                    return NewRun::failed(
+                        Run {
+                            receipt: Some(receipt),
+                            ..run
+                        },
+                        &fault,
+                    );
+                }
+            };
         evidence.fill(&mut receipt, &mut gate);
         receipt.millis = started.elapsed().as_millis() as u64;
         if seat.invocation.model.is_none() && !evidence.seen.model.is_empty() {
             run.model = gate.remark(&evidence.seen.model, 80);
         }
-        let judged = verdict::judge(&evidence, seat, &run.codex_version);
+        let mut judged = execution::judge(&evidence, seat, &run.codex_version);
+        if judged.is_ok() && unopened > 0 {
+            let message = format!(
+                "the review was blind: an input was too large for the prompt, and the reviewer never opened {unopened} of its parts; review less at once"
+            );
+            judged = Err(Error::failed(Cause::Blind, message));
+        }
         if judged
             .as_ref()
             .is_err_and(|fault| fault.cause == Some(Cause::Quota))
@@ -121,7 +129,7 @@ impl Stage<'_> {
             judged.and_then(|()| Ok(gate.answer(question.kind, answer.as_ref().ok_or_else(none)?)?))
         };
         let (gated, raw) = rayon::join(gated, raw);
-        add(&mut receipt, &gate.redacted);
+        execution::add(&mut receipt, &gate.redacted);
         run.receipt = Some(receipt);
         match gated {
             Ok(mut gated) => {
@@ -157,7 +165,7 @@ impl Stage<'_> {
         ledger: &Ledger,
         member: &str,
         observer: &dyn Observer,
-    ) -> Result<Evidence> {
+    ) -> Result<(ExecutionReport, usize)> {
         interrupt::check()?;
         observer.phase(member, Phase::Running);
         let warden = jail::Warden::start()?;
@@ -228,52 +236,17 @@ impl Stage<'_> {
             evidence.answer = answer.unwrap_or_default();
         }
         evidence.commands_started = adapter.commands_started(&furnishing.room);
-        evidence.unopened = (furnishing.large.unopened(), furnishing.large.parts);
+        // A panel shares the snapshot, so the reads that the kernel saw may have been another member's.
+        let used_no_tool = evidence.seen.requests > 0
+            && evidence.seen.tool_results.is_empty()
+            && evidence.transcript.tool_calls == 0;
+        let unopened = if used_no_tool {
+            furnishing.large.parts
+        } else {
+            furnishing.large.unopened()
+        };
         evidence.seen.redacted.merge(&furnishing.redacted);
         evidence.plan = Some(plan);
-        Ok(evidence)
-    }
-}
-
-fn add(receipt: &mut Receipt, redacted: &Tally) {
-    redacted
-        .0
-        .iter()
-        .for_each(|(kind, count)| *receipt.redacted.entry(kind.to_string()).or_default() += count);
-}
-
-impl Evidence {
-    fn fill(&self, receipt: &mut Receipt, gate: &mut Gate) {
-        let Self {
-            seen, transcript, ..
-        } = self;
-        let landlock = self
-            .plan
-            .iter()
-            .map(|plan| format!("Landlock ABI {}", plan.landlock_abi));
-        let inner = self.commands_started.map(|_| "inner layer for commands");
-        let others = ["seccomp", "no capabilities", "snapshot", "broker"]
-            .into_iter()
-            .chain(inner)
-            .map(Into::into);
-        if !matches!(self.ending, jail::Ending::NotConfined(_)) {
-            receipt.layers = landlock.chain(others).collect();
-        }
-        receipt.hosts = seen.hosts.iter().cloned().collect();
-        (receipt.requests, receipt.bytes_sent, receipt.bytes_received) =
-            (seen.requests, seen.bytes_sent, seen.bytes_received);
-        receipt.refused = seen
-            .refused
-            .iter()
-            .map(|(why, count)| (why.to_string(), *count))
-            .collect();
-        receipt.usage = transcript.usage;
-        receipt.tool_calls = transcript.tool_calls.max(seen.tool_results.len() as u64);
-        receipt.used = transcript
-            .used
-            .iter()
-            .map(|used| gate.remark(used, 200))
-            .collect();
-        add(receipt, &seen.redacted);
+        Ok((evidence, unopened))
     }
 }

@@ -3,7 +3,7 @@
 
 use crate::error::{Error, Result};
 use crate::{files, interrupt, user};
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use std::fs::File;
 use std::time::Duration;
 

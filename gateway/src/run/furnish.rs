@@ -10,10 +10,10 @@ use crate::subject::Document;
 use crate::{files, jail, random};
 use extrev_policy::invocation::{Call, Invocation, Resume};
 use extrev_policy::jail_plan::{Access, Grant, JailPlan, Profile};
-use extrev_policy::ledger::Ledger;
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use extrev_policy::secrets::Tally;
 use extrev_policy::{answer, conversation};
+use extrev_record::ledger::Ledger;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 

@@ -8,8 +8,9 @@ use crate::prompt::Role;
 use crate::reviewer::Install;
 use extrev_policy::config::Config;
 use extrev_policy::invocation::{Effort, Invocation, Model};
-use extrev_policy::record::{Cause, DEFAULT_MODEL, Kind, Run};
+use extrev_policy::outcome::{Cause, Kind};
 use extrev_policy::reviewer::Reviewer;
+use extrev_record::run::{DEFAULT_MODEL, Run};
 use std::sync::Arc;
 
 const TURN_ON: &str = "name one with --with codex, claude or gemini, or run `extrev init`";

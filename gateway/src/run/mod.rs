@@ -9,13 +9,13 @@
 mod attempt;
 mod capacity;
 mod conversation;
+mod execution;
 mod furnish;
 mod large_input;
 mod member;
 mod options;
 mod quota;
 mod stage;
-mod verdict;
 mod watch;
 
 pub use member::{Member, Seat};
@@ -29,11 +29,12 @@ use crate::subject::{Choice, Document, Source, Subject};
 use crate::workspace::Workspace;
 use crate::{interrupt, random};
 use conversation::Earlier;
-use extrev_policy::chain::Trusted;
-use extrev_policy::ledger::Ledger;
-use extrev_policy::record::{Cause, Kind, Run, Status};
+use extrev_policy::outcome::{Cause, Kind, Status};
 use extrev_policy::secrets::KnownValues;
 use extrev_policy::text;
+use extrev_record::chain::Trusted;
+use extrev_record::ledger::Ledger;
+use extrev_record::run::Run;
 use std::thread;
 
 #[derive(Clone, Debug)]

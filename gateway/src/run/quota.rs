@@ -5,7 +5,7 @@ use crate::error::{Error, Result, shown};
 use crate::{files, user};
 use extrev_policy::egress::LoginKind;
 use extrev_policy::hash;
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use jiff::Timestamp;
 use std::fs;
 use std::path::PathBuf;

@@ -1,6 +1,6 @@
 //! Watches a running reviewer, and stops it at a limit or once it has answered.
 
-use super::verdict::Evidence;
+use super::execution::ExecutionReport;
 use super::{Phase, Reach, Seat};
 use crate::broker::Broker;
 use crate::error::{Error, Result};
@@ -11,7 +11,7 @@ use extrev_policy::egress::Refused;
 use extrev_policy::events::Transcript;
 use extrev_policy::gate::MAX_ANSWER_BYTES;
 use extrev_policy::jail_plan::limits;
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use std::fs;
 use std::net::TcpStream;
 use std::os::unix::fs::MetadataExt;
@@ -79,12 +79,12 @@ impl<'a> Watch<'a> {
         }
     }
 
-    pub fn finish(mut self, ending: Ending) -> Evidence {
+    pub fn finish(mut self, ending: Ending) -> ExecutionReport {
         self.transcript.feed(&[]);
         // A CLI can end on a refusal before the next tick sees it.
         let over_budget = self.check_budget().err().map(Err);
         let answer = std::mem::take(&mut self.transcript.answer);
-        Evidence {
+        ExecutionReport {
             stopped: over_budget.or(self.stopped.filter(|_| ending == Ending::Stopped)),
             ending,
             answer_overflowed: self.answer_file.is_none()
@@ -96,7 +96,7 @@ impl<'a> Watch<'a> {
             home: self.room.home.clone(),
             answer,
             commands_started: None,
-            unopened: (0, 0),
+
             plan: None,
         }
     }

@@ -292,7 +292,7 @@ impl Copier<'_> {
                 "the project's visible files exceed 4 GiB; {NARROW}"
             )));
         }
-        let clean = self.redactor.redact_file(bytes, &mut redacted);
+        let clean = self.redactor.redact_file(path, bytes, &mut redacted);
         match target.create(split(path).1, &clean, executable) {
             // git's index can still name a file where a folder now stands.
             Err(fault) if fault.kind() == std::io::ErrorKind::AlreadyExists => {

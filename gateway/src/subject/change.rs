@@ -8,10 +8,10 @@ use crate::error::{Error, Result};
 use crate::git::{Git, as_path};
 use crate::snapshot::content::Content;
 use crate::snapshot::{Pinned, Version};
-use extrev_policy::record::SubjectNote;
 use extrev_policy::secrets::{KnownValues, is_env_file, may_hold_code};
 use extrev_policy::visibility::{self, Visibility, is_within};
 use extrev_policy::{hash, text};
+use extrev_record::subject::SubjectNote;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -115,7 +115,7 @@ impl Change {
                 .filter(|(_, why)| may_be_new(**why))
                 .map(|(path, _)| path.clone()),
         );
-        if matches!(scope, Scope::Uncommitted) {
+        if scope.ends_in_work_tree() {
             by_new_rule.extend(self_hidden::by_gitignore(
                 &before,
                 &after,
@@ -142,6 +142,8 @@ impl Change {
             commit: range.head,
             base: range.base,
             files_reviewed: before.len() as u64,
+            files_changed: None,
+            files: before.keys().map(|path| text::path(path)).collect(),
             left_out: left_out
                 .iter()
                 .map(|(path, why)| (text::path(path), why.to_string()))

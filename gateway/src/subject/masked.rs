@@ -3,7 +3,7 @@
 use super::Reader;
 use crate::error::Result;
 use crate::snapshot::{Inventory, Pinned, Version};
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use extrev_policy::secrets::{KnownValues, Redactor};
 use rayon::prelude::*;
 use std::collections::HashSet;

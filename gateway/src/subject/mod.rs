@@ -21,10 +21,11 @@ use crate::git::Git;
 use crate::snapshot::content::{self, Content};
 use crate::snapshot::{Pinned, Version, listing};
 use crate::workspace::Workspace;
-use extrev_policy::record::{Kind, SubjectNote};
+use extrev_policy::outcome::Kind;
 use extrev_policy::secrets::{KnownValues, Redactor, Tally};
 use extrev_policy::visibility::Visibility;
 use extrev_policy::{hash, text};
+use extrev_record::subject::SubjectNote;
 
 /// The most that a reviewer is asked to read as one subject.
 pub const MAX_BYTES: usize = 4 << 20;
@@ -81,6 +82,8 @@ pub struct Subject {
     pub slug: String,
     pub version: Version,
     pub pinned: Pinned,
+    /// What the user should know about how the subject was chosen. Each is one safe line.
+    pub remarks: Vec<String>,
     body: Body,
 }
 
@@ -115,6 +118,7 @@ impl Subject {
                     slug,
                     version,
                     pinned,
+                    remarks: Vec::new(),
                     body: Body::Change(change.into()),
                 })
             }
@@ -149,6 +153,7 @@ impl Subject {
                     slug,
                     version: Version::WorkTree,
                     pinned: Pinned::new(),
+                    remarks: Vec::new(),
                     body: Body::Document(document),
                 })
             }

@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use crate::git::{Git, fields};
 use crate::snapshot::content::{Content, MAX_FILE_BYTES};
 use crate::snapshot::{Version, listing};
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use extrev_policy::text;
 
 const DEEPEN: &str =
@@ -18,6 +18,15 @@ pub enum Scope {
     /// The commits since the branch left a base, by default the remote's default branch.
     Base(Option<String>),
     Commit(String),
+    /// The work tree against this ancestor of HEAD: the commits since, and the uncommitted work.
+    Since(String),
+}
+
+impl Scope {
+    /// Whether the newer end of the change is the work tree.
+    pub fn ends_in_work_tree(&self) -> bool {
+        matches!(self, Self::Uncommitted | Self::Since(_))
+    }
 }
 
 pub struct Range {
@@ -55,6 +64,11 @@ impl Range {
         );
         let (base, version, label) = match scope {
             Scope::Staged => (head.clone(), Version::Index, "the staged changes".into()),
+            Scope::Since(commit) => (
+                known(git, commit)?,
+                Version::WorkTree,
+                format!("the changes since {}", short(commit)),
+            ),
             Scope::Base(base) => {
                 let base = base.clone().map_or_else(|| default_branch(git), Ok)?;
                 let fork = fork_point(git, &base)?;

@@ -34,7 +34,7 @@ struct Sides {
 }
 
 pub fn changed(git: &Git, scope: &Scope) -> Result<(Range, Vec<Changed>)> {
-    let uncommitted = matches!(scope, Scope::Uncommitted);
+    let uncommitted = scope.ends_in_work_tree();
     let tracked = || Range::of(git, scope).and_then(|range| Ok((compare(git, &range)?, range)));
     let (tracked, loose) = rayon::join(tracked, || {
         if uncommitted {

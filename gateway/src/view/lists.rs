@@ -9,7 +9,7 @@ use crate::query::listing::{self, Tone};
 use crate::query::stats::{self, Stats};
 use crate::query::{Filter, Fit, Row, with_rows};
 use extrev_policy::finding::Disposition;
-use extrev_policy::record::{Kind, Status};
+use extrev_policy::outcome::{Kind, Status};
 use extrev_policy::reviewer::Reviewer;
 use extrev_policy::text::{self, count};
 use maud::{Markup, html};

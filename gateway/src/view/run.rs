@@ -6,9 +6,10 @@ use crate::error::{Error, Result};
 use crate::history::History;
 use crate::query::{Located, Row};
 use crate::report::receipt;
-use extrev_policy::history::{Document, mentioning};
-use extrev_policy::record::{Kind, Run};
+use extrev_policy::outcome::Kind;
 use extrev_policy::text;
+use extrev_record::history::{Document, mentioning};
+use extrev_record::run::Run;
 use maud::{Markup, html};
 use serde_json::value::RawValue;
 

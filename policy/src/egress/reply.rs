@@ -1,7 +1,7 @@
 //! Reads the few vendor replies that extrev must understand. All others are streamed unread.
 
 use super::PLACEHOLDER;
-use crate::record::Cause;
+use crate::outcome::Cause;
 use serde_json::{Value, json};
 
 /// Why a call to the model failed. The CLIs report this unevenly, so the broker judges it.

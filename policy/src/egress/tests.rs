@@ -1,5 +1,5 @@
 use super::*;
-use crate::record::Cause;
+use crate::outcome::Cause;
 use crate::secrets::{KnownValues, Redactor};
 use serde_json::{Value, json};
 use std::io::Write;

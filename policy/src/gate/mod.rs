@@ -5,7 +5,8 @@ mod extract;
 mod tests;
 
 use crate::finding::{Finding, Severity};
-use crate::record::{Kind, is_default};
+use crate::json::is_default;
+use crate::outcome::Kind;
 use crate::scorecard::Scorecard;
 use crate::secrets::{Redactor, Tally};
 use crate::{answer, text};

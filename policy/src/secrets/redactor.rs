@@ -116,7 +116,12 @@ impl Redactor {
     }
 
     /// As [`Redactor::redact`], for a whole file. One in UTF-16 that holds a secret comes back as UTF-8.
-    pub fn redact_file<'a>(&self, bytes: &'a [u8], tally: &mut Tally) -> Cow<'a, [u8]> {
+    pub fn redact_file<'a>(
+        &self,
+        _path: &[u8],
+        bytes: &'a [u8],
+        tally: &mut Tally,
+    ) -> Cow<'a, [u8]> {
         match dotenv::from_utf16(bytes)
             .as_deref()
             .map(|text| self.redact(text.as_bytes(), tally))

@@ -2,7 +2,7 @@ use super::{REDACTED, SECRET, redactor};
 use extrev_policy::egress::{
     Inspected, LoginKind, MAX_BODY_BYTES, Refused, Route, Rules, VendorFault, is_blind,
 };
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use extrev_policy::reviewer::Reviewer::{self, Claude, Codex, Gemini};
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 use super::{REDACTED, SECRET, redactor};
 use extrev_policy::gate::{Gate, Gated, Prose, Unparsable, Untrusted};
-use extrev_policy::record::Kind;
+use extrev_policy::outcome::Kind;
 use serde_json::{Value, json};
 
 fn untrusted(answer: impl ToString) -> Untrusted {

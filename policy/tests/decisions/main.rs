@@ -1,12 +1,10 @@
 //! Single decisions of the public API, at their edges. Properties say what never happens; these say what does.
 
-mod chain;
 mod config;
 mod conversation;
 mod egress;
 mod events;
 mod gate;
-mod history;
 mod text;
 mod visibility;
 

@@ -1,5 +1,6 @@
 //! End-to-end tests through the binary. They are one program, since linking each file apart takes longer than most.
 
+mod accounting;
 mod agents;
 mod bare_clis;
 mod browsing;
@@ -7,7 +8,9 @@ mod confinement;
 mod conformance;
 mod conversations;
 mod documents;
+mod execution;
 mod integrity;
+mod named_secrets;
 mod reviewing;
 mod secrets;
 mod setup;

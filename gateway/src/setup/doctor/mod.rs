@@ -11,7 +11,7 @@ use crate::report::terminal::{BAD, BOLD, DIM, GOOD, WARN};
 use crate::run::{Reach, Setting};
 use crate::workspace::Workspace;
 use crate::{interrupt, jail};
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use extrev_policy::text;
 use serde::Serialize;
 use std::fmt::Write;

@@ -8,7 +8,7 @@ use crate::run::{self, Member, Setting, Stage};
 use crate::setup::loopback::Loopback;
 use crate::setup::sample::{self, Sample};
 use crate::{files, random};
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use extrev_policy::reviewer::Reviewer;
 use extrev_policy::text;
 use std::sync::Arc;

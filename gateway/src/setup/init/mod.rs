@@ -11,7 +11,7 @@ use crate::run::{Reach, Setting, one_of};
 use crate::setup::sample;
 use crate::workspace::Workspace;
 use extrev_policy::config::{Config, MAX_TIMEOUT_SECONDS};
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
 use extrev_policy::reviewer::Reviewer;
 use extrev_policy::text;
 use plan::Plan;

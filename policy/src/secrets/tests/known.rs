@@ -307,7 +307,7 @@ fn a_file_in_utf16_is_redacted_and_otherwise_left_as_it_is() {
     };
     let redact = |file: &[u8]| {
         Redactor::new(KnownValues::default())
-            .redact_file(file, &mut Tally::default())
+            .redact_file(b"a.txt", file, &mut Tally::default())
             .to_vec()
     };
     assert_eq!(

@@ -1,8 +1,8 @@
 //! Any single edit to a history that the real writer made is a fault, and no reformatting is.
 
 use super::*;
-use extrev_policy::chain::{self, Basis, StoredLink, StoredRun};
-use extrev_policy::history::Document;
+use extrev_record::chain::{self, Basis, StoredLink, StoredRun};
+use extrev_record::history::Document;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};

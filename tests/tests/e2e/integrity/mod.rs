@@ -89,7 +89,7 @@ fn drop_last_run(history: &mut Value) {
 
 /// Rejects the first finding of the last run, with a well-hashed link, as anyone who has read the format can.
 fn forge_rejection(history: &mut Value) {
-    use extrev_policy::chain::{Event, Link};
+    use extrev_record::chain::{Event, Link};
     let run = list(history, "reviews").last_mut().unwrap();
     run["findings"][0]["disposition"] = "rejected".into();
     let (run_id, value) = (

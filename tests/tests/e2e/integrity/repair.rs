@@ -1,5 +1,5 @@
 use super::*;
-use extrev_policy::history::{Document, Sides};
+use extrev_record::history::{Document, Sides};
 
 fn originals(project: &Project) -> Vec<Vec<u8>> {
     let files = fs::read_dir(project.history_file().parent().unwrap())

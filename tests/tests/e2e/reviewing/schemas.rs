@@ -1,7 +1,7 @@
 //! The schemas in `spec/` are those of the types. `UPDATE_SCHEMAS=1` writes them again.
 
 use super::*;
-use extrev_policy::record::Kind;
+use extrev_policy::outcome::Kind;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 

@@ -1,6 +1,6 @@
 //! One way in which a history differs from what was written, and whether git accounts for it.
 
-use crate::{hash, text, words};
+use extrev_policy::{hash, text, words};
 use serde::Serialize;
 use std::collections::HashSet;
 

@@ -1,7 +1,8 @@
 //! Follows findings across the rounds on one subject: what is open, and what a person has decided.
 
-use crate::finding::{Disposition, Finding, Severity, State};
-use crate::record::{Carried, Run, Status};
+use crate::run::{Carried, Run};
+use extrev_policy::finding::{Disposition, Finding, Severity, State};
+use extrev_policy::outcome::Status;
 use std::collections::HashSet;
 
 /// One problem, as it was last reported.
@@ -262,7 +263,7 @@ impl Ledger {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::record::SubjectNote;
+    use crate::subject::SubjectNote;
     use Severity::*;
 
     /// Rounds on one subject. Each finding is a fingerprint, what it says it repeats, and a severity.

@@ -4,7 +4,7 @@ use super::assert_plain;
 use super::planted::{REDACTOR, assert_no_secret, plant};
 use extrev_policy::finding::Severity;
 use extrev_policy::gate::{Gate, Gated, Untrusted};
-use extrev_policy::record::Kind;
+use extrev_policy::outcome::Kind;
 use serde_json::Value;
 use std::collections::HashSet;
 

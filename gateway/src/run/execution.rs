@@ -6,13 +6,16 @@ use crate::error::{Error, Result};
 use crate::jail::Ending;
 use extrev_policy::egress::{self, VendorFault};
 use extrev_policy::events::Transcript;
+use extrev_policy::gate::Gate;
 use extrev_policy::gate::{MAX_ANSWER_BYTES, Unparsable};
 use extrev_policy::jail_plan::{JailPlan, limits};
-use extrev_policy::record::Cause;
+use extrev_policy::outcome::Cause;
+use extrev_policy::secrets::Tally;
 use extrev_policy::text;
+use extrev_record::run::Receipt;
 
 /// All that is known when a jail has ended.
-pub struct Evidence {
+pub struct ExecutionReport {
     pub ending: Ending,
     /// Why extrev stopped it: `Ok` if only because it had finished.
     pub stopped: Option<Result<()>>,
@@ -24,12 +27,10 @@ pub struct Evidence {
     pub answer: Vec<u8>,
     pub answer_overflowed: bool,
     pub commands_started: Option<u64>,
-    /// Parts of large inputs: how many were never read, and how many there were.
-    pub unopened: (usize, usize),
     pub plan: Option<JailPlan>,
 }
 
-impl Evidence {
+impl ExecutionReport {
     /// What the CLI gave as its reason for failing. Untrusted.
     pub fn last_words(&self) -> &str {
         if egress::is_blind(&self.seen.tool_results, self.commands_started) {
@@ -47,7 +48,7 @@ impl Evidence {
 }
 
 /// `Ok` if the answer may go to the gate.
-pub fn judge(evidence: &Evidence, seat: &Seat, version: &str) -> Result<()> {
+pub fn judge(evidence: &ExecutionReport, seat: &Seat, version: &str) -> Result<()> {
     let reviewer = seat.member.reviewer;
     if evidence.answer.len() > MAX_ANSWER_BYTES || evidence.answer_overflowed {
         return Err(Unparsable::TooLarge.into());
@@ -115,23 +116,10 @@ pub fn judge(evidence: &Evidence, seat: &Seat, version: &str) -> Result<()> {
         );
         return Err(Error::failed(Cause::Blind, message));
     }
-    // A panel shares the snapshot, so the reads that the kernel saw may have been another member's.
-    let used_no_tool = evidence.seen.requests > 0
-        && evidence.seen.tool_results.is_empty()
-        && evidence.transcript.tool_calls == 0;
-    let (unopened, parts) = evidence.unopened;
-    match (if used_no_tool { parts } else { unopened }, parts) {
-        (0, _) => Ok(()),
-        (unopened, parts) => Err(Error::failed(
-            Cause::Blind,
-            format!(
-                "the review was blind: an input was too large for the prompt, and {reviewer} never opened {unopened} of its {parts} parts; review less at once"
-            ),
-        )),
-    }
+    Ok(())
 }
 
-fn why_it_failed(evidence: &Evidence, seat: &Seat, ended: String) -> Error {
+fn why_it_failed(evidence: &ExecutionReport, seat: &Seat, ended: String) -> Error {
     if let Some(fault) = &evidence.seen.fault {
         return vendor(fault, seat);
     }
@@ -198,4 +186,47 @@ fn vendor(fault: &VendorFault, seat: &Seat) -> Error {
         _ => String::new(),
     };
     Error::failed(fault.cause, format!("{}{more}", fault.reason))
+}
+
+pub fn add(receipt: &mut Receipt, redacted: &Tally) {
+    redacted
+        .0
+        .iter()
+        .for_each(|(kind, count)| *receipt.redacted.entry(kind.to_string()).or_default() += count);
+}
+
+impl ExecutionReport {
+    pub fn fill(&self, receipt: &mut Receipt, gate: &mut Gate) {
+        let Self {
+            seen, transcript, ..
+        } = self;
+        let landlock = self
+            .plan
+            .iter()
+            .map(|plan| format!("Landlock ABI {}", plan.landlock_abi));
+        let inner = self.commands_started.map(|_| "inner layer for commands");
+        let others = ["seccomp", "no capabilities", "snapshot", "broker"]
+            .into_iter()
+            .chain(inner)
+            .map(Into::into);
+        if !matches!(self.ending, Ending::NotConfined(_)) {
+            receipt.layers = landlock.chain(others).collect();
+        }
+        receipt.hosts = seen.hosts.iter().cloned().collect();
+        (receipt.requests, receipt.bytes_sent, receipt.bytes_received) =
+            (seen.requests, seen.bytes_sent, seen.bytes_received);
+        receipt.refused = seen
+            .refused
+            .iter()
+            .map(|(why, count)| (why.to_string(), *count))
+            .collect();
+        receipt.usage = transcript.usage;
+        receipt.tool_calls = transcript.tool_calls.max(seen.tool_results.len() as u64);
+        receipt.used = transcript
+            .used
+            .iter()
+            .map(|used| gate.remark(used, 200))
+            .collect();
+        add(receipt, &seen.redacted);
+    }
 }

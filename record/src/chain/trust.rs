@@ -2,9 +2,9 @@
 
 use super::journal::{self, Journal};
 use super::{Event, Link, StoredRun};
-use crate::finding::Finding;
 use crate::history::{Document, mentioning};
-use crate::record::Run;
+use crate::run::Run;
+use extrev_policy::finding::Finding;
 use serde_json::value::RawValue;
 use std::collections::{BTreeMap, HashMap, HashSet};
 

@@ -1,4 +1,4 @@
-use extrev_policy::history::{Document, Pending};
+use extrev_record::history::{Document, Pending};
 use serde_json::json;
 
 #[test]

@@ -2,11 +2,13 @@
 
 use super::journal::{self, Journal};
 use super::{Anchor, Report, Trusted};
-use crate::finding::Severity;
 use crate::history::{Document, mentioning};
 use crate::ledger::Ledger;
-use crate::record::{Kind, Run, Status, SubjectNote};
-use crate::text;
+use crate::run::Run;
+use crate::subject::SubjectNote;
+use extrev_policy::finding::Severity;
+use extrev_policy::outcome::{Kind, Status};
+use extrev_policy::text;
 use serde::Serialize;
 use std::collections::BTreeSet;
 

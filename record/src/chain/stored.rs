@@ -2,7 +2,7 @@
 
 use super::{Event, Fault, Harm, Link, disposition_of};
 use crate::history::mentioning;
-use crate::{hash, json};
+use extrev_policy::{hash, json};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -72,7 +72,7 @@ impl StoredRun {
                 ..run
             },
             Err(_) => {
-                let run_id = crate::record::Run::from_stored(stored).run_id;
+                let run_id = crate::run::Run::from_stored(stored).run_id;
                 Self {
                     run_id,
                     digest: hash::of(stored),

@@ -6,8 +6,8 @@ mod salvage;
 pub use decide::decide;
 pub use salvage::{Salvaged, Sides};
 
-use crate::finding::State;
-use crate::record::Run;
+use crate::run::Run;
+use extrev_policy::finding::State;
 use memchr::memmem::Finder;
 use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
@@ -39,7 +39,7 @@ impl<'a, R: Deserialize<'a>> Document<'a, R> {
         let text = str::from_utf8(bytes).map_err(|fault| Damaged(fault.to_string()))?;
         // serde's message can quote the file.
         let damaged =
-            |fault: serde_json::Error| Damaged(crate::text::brief(&fault.to_string(), 160));
+            |fault: serde_json::Error| Damaged(extrev_policy::text::brief(&fault.to_string(), 160));
         serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(damaged)
     }
 }
@@ -56,7 +56,7 @@ impl Document<'_> {
     pub fn is_ambiguous(&self) -> bool {
         let mut keys = std::collections::HashSet::new();
         self.others.iter().any(|(key, value)| {
-            !keys.insert(key) || crate::json::strict(value.get().as_bytes()).is_err()
+            !keys.insert(key) || extrev_policy::json::strict(value.get().as_bytes()).is_err()
         })
     }
 

@@ -2,7 +2,7 @@
 
 use super::journal::Journal;
 use super::{Anchor, Commits, Event, Fault, Harm, Link, StoredLink, StoredRun, disposition_of};
-use crate::text;
+use extrev_policy::text;
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 

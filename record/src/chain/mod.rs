@@ -14,8 +14,8 @@ pub use stored::{StoredLink, StoredRun, overwritten};
 pub use trust::{Anchor, Trusted};
 pub use verify::{Basis, Report, verify};
 
-use crate::finding::Disposition;
-use crate::text;
+use extrev_policy::finding::Disposition;
+use extrev_policy::text;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

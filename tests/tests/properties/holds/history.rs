@@ -1,10 +1,10 @@
 //! A history that can be read is written back with the same records, and nothing in it vouches for itself.
 
 use super::assert_plain;
-use extrev_policy::chain::{self, Anchor, Basis, StoredLink, StoredRun, Trusted};
-use extrev_policy::history::{Document, Pending};
 use extrev_policy::json;
-use extrev_policy::record::Run;
+use extrev_record::chain::{self, Anchor, Basis, StoredLink, StoredRun, Trusted};
+use extrev_record::history::{Document, Pending};
+use extrev_record::run::Run;
 use serde_json::Value;
 use serde_json::value::RawValue;
 

@@ -1,10 +1,10 @@
-use extrev_policy::chain::{
+use extrev_policy::finding::{Disposition, Severity};
+use extrev_record::chain::{
     self, Anchor, Basis, Commits, Event, Harm, Link, Report, SignOff, StoredLink, StoredRun,
     Trusted, journal,
 };
-use extrev_policy::finding::{Disposition, Severity};
-use extrev_policy::history::Document;
-use extrev_policy::record::SubjectNote;
+use extrev_record::history::Document;
+use extrev_record::subject::SubjectNote;
 use serde_json::{Value, json};
 use std::collections::HashSet;
 

@@ -1,11 +1,13 @@
 //! A run as it is stored in the history. The first seven fields are the ones that Correctless's script writes.
 
-use crate::finding::{Finding, Severity, State};
-use crate::gate::{Losses, Prose};
-use crate::invocation::{Effort, Model};
-use crate::reviewer::Reviewer;
-use crate::scorecard::Scorecard;
-use crate::words;
+use crate::subject::SubjectNote;
+use extrev_policy::finding::{Finding, Severity, State};
+use extrev_policy::gate::{Losses, Prose};
+use extrev_policy::invocation::{Effort, Model};
+use extrev_policy::json::is_default;
+use extrev_policy::outcome::{Cause, Kind, Status, Usage};
+use extrev_policy::reviewer::Reviewer;
+use extrev_policy::scorecard::Scorecard;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -13,74 +15,6 @@ use std::collections::BTreeMap;
 
 /// In place of a model's name, where the choice was the CLI's and it made no request.
 pub const DEFAULT_MODEL: &str = "default";
-
-words! {
-    /// Filters in the wild depend on exactly these four.
-    #[derive(Default)]
-    pub enum Status {
-        Completed = "completed",
-        Skipped = "skipped",
-        #[default]
-        Error = "error",
-        Unparsable = "unparsable",
-    }
-}
-
-words! {
-    /// Why a run is not `completed`.
-    pub enum Cause {
-        Off = "off",
-        Config = "config",
-        NotInstalled = "not_installed",
-        NothingToReview = "nothing_to_review",
-        CapacityBlocked = "capacity_blocked",
-        Kernel = "kernel",
-        Snapshot = "snapshot",
-        SignIn = "sign_in",
-        Quota = "quota",
-        RateLimit = "rate_limit",
-        Vendor = "vendor",
-        Network = "network",
-        CutStream = "cut_stream",
-        Refused = "refused",
-        Budget = "budget",
-        Timeout = "timeout",
-        Idle = "idle",
-        Interrupted = "interrupted",
-        Limit = "limit",
-        Jail = "jail",
-        Cli = "cli",
-        Blind = "blind",
-        NoAnswer = "no_answer",
-        Answer = "answer",
-    }
-}
-
-impl Cause {
-    pub fn status(self) -> Status {
-        use Cause::*;
-        match self {
-            Off | Config | NotInstalled | NothingToReview | CapacityBlocked | Kernel => {
-                Status::Skipped
-            }
-            Answer => Status::Unparsable,
-            _ => Status::Error,
-        }
-    }
-}
-
-words! {
-    /// What was asked.
-    #[derive(Default)]
-    pub enum Kind {
-        #[default]
-        Review = "review",
-        Ask = "ask",
-        Plan = "plan",
-        Audit = "audit",
-        Council = "council",
-    }
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -144,41 +78,12 @@ pub struct Run {
     pub receipt: Option<Receipt>,
 }
 
-pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Carried {
     /// The run that reported it, for `set-disposition`.
     pub run_id: String,
     pub state: State,
     pub finding: Finding,
-}
-
-/// What was reviewed.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct SubjectNote {
-    /// The same for every round on one spec or branch.
-    pub key: String,
-    pub label: String,
-    /// SHA-256 of the subject's content.
-    pub hash: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub file: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub commit: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub base: String,
-    #[serde(skip_serializing_if = "is_default")]
-    pub files_reviewed: u64,
-    /// Changed files that the diff does not show, each with the reason.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub left_out: BTreeMap<String, String>,
-    /// Files that the change keeps from its own review: by a rule that it adds, or as binary or too large.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub self_hidden: Vec<String>,
 }
 
 /// What the jail and the broker saw. It holds kinds and counts of secrets, never values.
@@ -210,12 +115,6 @@ pub struct Receipt {
     pub hidden: BTreeMap<String, u64>,
     pub redacted: BTreeMap<String, u64>,
     pub refused: BTreeMap<String, u64>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Usage {
-    pub input_tokens: u64,
-    pub output_tokens: u64,
 }
 
 impl Run {

@@ -10,8 +10,8 @@
 //! Each line starts with its newline, so one that a crash cut short cannot spoil the next.
 
 use super::{Fault, Link};
-use crate::record::SubjectNote;
-use crate::{hash, text};
+use crate::subject::SubjectNote;
+use extrev_policy::{hash, text};
 use std::collections::{HashMap, HashSet};
 
 const SHORT: usize = 16;

@@ -1,9 +1,9 @@
 //! Merges the findings of a panel's members into one list that shows who agreed.
 
-use crate::evidence::squeeze;
-use crate::finding::{Evidence, Finding};
-use crate::record::Run;
-use crate::text;
+use crate::run::Run;
+use extrev_policy::evidence::squeeze;
+use extrev_policy::finding::{Evidence, Finding};
+use extrev_policy::text;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
@@ -76,7 +76,7 @@ pub fn merge<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Vec<Merged<'a>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::finding::Severity;
+    use extrev_policy::finding::Severity;
 
     fn at(line: u64, title: &str, category: &str, severity: Severity) -> Finding {
         Finding {

@@ -1,0 +1,4 @@
+//! Single decisions of the public API, at their edges.
+
+mod chain;
+mod history;

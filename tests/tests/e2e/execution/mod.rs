@@ -1,0 +1,1 @@
+//! Whether a CLI really gave an answer, in unusual surroundings too.

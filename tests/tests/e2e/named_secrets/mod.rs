@@ -1,0 +1,1 @@
+//! Secrets that are known by the name that they stand under.
