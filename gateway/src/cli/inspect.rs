@@ -1,12 +1,12 @@
-//! Commands that only look: `exposure`, `roles` and `show`.
+//! Commands that only look: `exposure` and `roles`.
 
 use super::output;
 use crate::error::{Exit, Result, shown};
-use crate::history::{History, Recorded};
+
 use crate::prompt::Role;
 use crate::report::terminal::{BAD, BOLD, DIM, GOOD, WARN};
-use crate::report::{self, Format, receipt};
-use crate::run::{Outcome, Reach, Setting};
+
+use crate::run::{Reach, Setting};
 use crate::scratch::Scratch;
 use crate::snapshot::{Inventory, Pinned, Snapshot, Version};
 use crate::workspace::Workspace;
@@ -136,36 +136,4 @@ pub fn roles() -> Result<Exit> {
         shown(Role::folder())
     );
     output::print(&out).map(|_| exit)
-}
-
-#[derive(Args)]
-pub struct Show {
-    /// A run's id
-    #[arg(allow_hyphen_values = true)]
-    run: String,
-    /// [default: text on a terminal, fenced on a pipe]
-    #[arg(long)]
-    format: Option<Format>,
-}
-
-impl Show {
-    pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        let run = History::of(workspace).find(&self.run)?;
-        let format = self.format.unwrap_or_else(output::default_format);
-        let rows = receipt::rows(&run)
-            .into_iter()
-            .filter(|_| matches!(format, Format::Text | Format::Fenced));
-        let receipt =
-            String::from_iter(rows.map(|(label, fact)| format!("{DIM}{label:13}{DIM:#} {fact}\n")));
-        output::print(
-            &(receipt
-                + &report::render(
-                    &Outcome {
-                        runs: vec![Recorded::stored(run)],
-                        ..Outcome::default()
-                    },
-                    format,
-                )),
-        )
-    }
 }

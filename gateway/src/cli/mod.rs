@@ -11,6 +11,7 @@ mod manual;
 mod output;
 mod progress;
 mod setup;
+mod show;
 
 use crate::error::{Context, Exit, Result};
 use crate::report::terminal::BAD;
@@ -55,7 +56,7 @@ enum Command {
     /// List and check the roles
     Roles,
     /// Print a run with its receipt
-    Show(inspect::Show),
+    Show(show::Show),
     #[command(flatten)]
     Browse(browse::Command),
     #[command(flatten)]
