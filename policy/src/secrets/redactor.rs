@@ -131,6 +131,21 @@ impl Redactor {
         }
     }
 
+    /// As [`Redactor::redact_file`], for a spec, a log, a rule file or a question. `name` may be empty.
+    pub fn redact_document<'a>(
+        &self,
+        name: &str,
+        text: &'a str,
+        tally: &mut Tally,
+    ) -> Cow<'a, str> {
+        match self.redact_file(name.as_bytes(), text.as_bytes(), tally) {
+            Cow::Borrowed(_) => Cow::Borrowed(text),
+            Cow::Owned(bytes) => {
+                Cow::Owned(String::from_utf8(bytes).expect("spans hold whole characters"))
+            }
+        }
+    }
+
     fn find(&self, bytes: &[u8]) -> Vec<Span> {
         let mut spans = Vec::new();
         let mut keys = KeyFinder::default();
