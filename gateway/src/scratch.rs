@@ -25,8 +25,13 @@ pub struct Scratch {
 }
 
 impl Scratch {
+    /// A new folder in the temp folder.
     pub fn new() -> Result<Self> {
-        let parent = parent()?;
+        Self::within(parent()?)
+    }
+
+    /// A new folder in `parent`, which must hold only such folders. Those that killed runs left there are removed.
+    pub fn within(parent: PathBuf) -> Result<Self> {
         // Between its creation and its lock, a new folder would look abandoned.
         let turn = files::hold(File::open(&parent).at("open", &parent)?, &parent)?;
         let claim = |path: PathBuf| {

@@ -3,6 +3,7 @@
 use super::FollowUp;
 use crate::error::{Context, Error, Result};
 use crate::history::History;
+use crate::scratch::Scratch;
 use crate::workspace::Workspace;
 use crate::{files, random, user};
 use extrev_policy::invocation::{Effort, Model};
@@ -12,8 +13,9 @@ use extrev_policy::secrets::Redactor;
 use extrev_policy::{conversation, hash, text};
 use std::cmp::Reverse;
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -203,18 +205,26 @@ impl Left<'_> {
             .map_or_else(random::hex::<8>, |(name, _)| name.clone());
         files::create_private_folder(&folder())?;
         prune();
-        // Not synced: losing one in a crash costs only a follow-up.
-        let mut draft = tempfile::NamedTempFile::new_in(folder()).at("write in", folder())?;
-        draft
-            .write_all(rebuilt.as_bytes())
-            .at("write in", folder())?;
         let turn = format!("{name}/{}", random::hex::<4>());
-        fs::copy(draft.path(), file(workspace, self.reviewer, &turn)).at("write in", folder())?;
-        draft
-            .persist(file(workspace, self.reviewer, &name))
-            .at("write in", folder())?;
+        // A draft is made in a scratch folder, which the next save clears if this one is killed.
+        let drafts = user::state_folder().join("drafts");
+        files::create_private_folder(&drafts)?;
+        let scratch = Scratch::within(drafts)?;
+        let draft = scratch.path().join("conversation");
+        for name in [&turn, &name] {
+            let target = file(workspace, self.reviewer, name);
+            write_private(&draft, &rebuilt).at("write", &draft)?;
+            fs::rename(&draft, &target).at("write", &target)?;
+        }
         Ok(Some(turn))
     }
+}
+
+/// Not synced: losing a conversation in a crash costs only a follow-up.
+fn write_private(path: &Path, text: &str) -> io::Result<()> {
+    let mut options = File::options();
+    options.write(true).create_new(true).mode(0o600);
+    options.open(path)?.write_all(text.as_bytes())
 }
 
 fn prune() {
