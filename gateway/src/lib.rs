@@ -25,6 +25,7 @@ pub mod scratch;
 pub mod setup;
 pub mod snapshot;
 pub mod subject;
+mod threads;
 pub mod user;
 pub mod view;
 pub mod workspace;
@@ -42,6 +43,7 @@ pub fn main() -> ExitCode {
     } else if let Some(plan) = env::var_os(jail::bwrap::PLAN_VARIABLE) {
         jail::bwrap::main(plan.as_ref())
     } else {
+        threads::explain_shortage();
         cli::main()
     }
 }

@@ -7,11 +7,15 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-const MAX_USED: usize = 100;
+/// How many commands and files a receipt lists.
+pub const MAX_USED: usize = 100;
 const MAX_REMARK_BYTES: usize = 16 << 10;
 /// More than any run uses. A larger count is not believed.
 const MAX_TOKENS: u64 = 1_000_000_000_000;
+/// Claude Code's last line holds the answer twice, once of them escaped.
+const MAX_LINE_BYTES: usize = 3 * MAX_ANSWER_BYTES;
 
+/// What a CLI has printed so far.
 #[derive(Debug)]
 pub struct Transcript {
     reviewer: Reviewer,
@@ -24,7 +28,15 @@ pub struct Transcript {
     pub tool_calls: u64,
     /// The first commands and files that the reviewer used.
     pub used: Vec<String>,
+    /// Those of them that are codex's web searches, which only its events show.
+    pub searches: Vec<String>,
     pub latest_use: String,
+    /// How many messages could have been the answer.
+    messages: u64,
+    /// The latest of them was marked as progress, or a tool call or an interruption followed it.
+    went_on: bool,
+    /// Claude Code has given a structured answer, which it prefers to any later text.
+    has_structured: bool,
     /// Whether the turn ended well, once the CLI has said. Errors on the way do not count.
     pub ended: Option<bool>,
     pub error: String,
@@ -43,7 +55,11 @@ impl Transcript {
             usage: None,
             tool_calls: 0,
             used: Vec::new(),
+            searches: Vec::new(),
             latest_use: String::new(),
+            messages: 0,
+            went_on: false,
+            has_structured: false,
             ended: None,
             error: String::new(),
             answer: Vec::new(),
@@ -52,17 +68,11 @@ impl Transcript {
 
     /// Takes output in pieces of any size. An empty piece is the end.
     pub fn feed(&mut self, output: &[u8]) {
-        // Claude Code's last line holds the answer twice, once of them escaped.
-        let limit = if self.reviewer == Reviewer::Codex {
-            1 << 20
-        } else {
-            3 * MAX_ANSWER_BYTES
-        };
         for piece in output
             .split_inclusive(|&byte| byte == b'\n')
             .chain(output.is_empty().then_some(&b"\n"[..]))
         {
-            self.skipping |= self.line.len() + piece.len() > limit;
+            self.skipping |= self.line.len() + piece.len() > MAX_LINE_BYTES;
             self.overflowed |= self.skipping;
             if !self.skipping {
                 self.line.extend_from_slice(piece);
@@ -76,6 +86,17 @@ impl Transcript {
                 self.line = line;
             }
         }
+    }
+
+    /// Whether the model's last message ended its turn. A CLI hands that message over as the answer either way.
+    ///
+    /// `sent_back` is how many messages the broker saw return to the vendor with a tool's result. It shows the calls
+    /// for which codex prints no event.
+    pub fn last_message_is_final(&self, sent_back: u64) -> bool {
+        let was_sent_back = sent_back > 0 && sent_back >= self.messages;
+        // Gemini CLI prints a message as it comes, so only the end of the turn shows that it is whole.
+        let is_cut_short = self.reviewer == Reviewer::Gemini && self.ended.is_none();
+        !(self.went_on || was_sent_back || is_cut_short)
     }
 
     fn event(&mut self, line: &[u8]) {
@@ -98,7 +119,14 @@ impl Transcript {
                 self.note_use(remark(&item["command"]))
             }
             "item.completed" if item["type"] == "web_search" => {
-                self.note_use(format!("web {}", remark(&item["query"])))
+                self.note_use(format!("web {}", remark(&item["query"])));
+                if self.searches.len() < MAX_USED {
+                    self.searches.push(self.latest_use.clone());
+                }
+            }
+            "item.completed" if item["type"] == "agent_message" => {
+                self.note_message();
+                self.went_on = item["phase"] == "commentary";
             }
             "turn.completed" => self.end(true, &event["usage"], &["input_tokens"], &Value::Null),
             "turn.failed" => self.end(false, &Value::Null, &[], &event["error"]["message"]),
@@ -117,11 +145,8 @@ impl Transcript {
         match kind {
             "system" if event["subtype"] == "init" => self.session = remark(&event["session_id"]),
             "assistant" => {
-                let blocks = event["message"]["content"].as_array().into_iter().flatten();
-                for block in blocks.filter(|block| {
-                    block["type"] == "tool_use" && block["name"] != "StructuredOutput"
-                }) {
-                    self.note_tool(&block["name"], &block["input"]);
+                for block in event["message"]["content"].as_array().into_iter().flatten() {
+                    self.claude_block(block);
                 }
             }
             "result" => {
@@ -154,6 +179,18 @@ impl Transcript {
         }
     }
 
+    fn claude_block(&mut self, block: &Value) {
+        match block["type"].as_str() {
+            Some("tool_use") if block["name"] == "StructuredOutput" => {
+                self.has_structured = true;
+                self.note_message();
+            }
+            Some("tool_use") => self.note_tool(&block["name"], &block["input"]),
+            Some("text") if !self.has_structured => self.note_message(),
+            _ => {}
+        }
+    }
+
     fn gemini(&mut self, kind: &str, event: &Value) {
         match kind {
             "init" => self.session = remark(&event["session_id"]),
@@ -161,10 +198,15 @@ impl Transcript {
             // What came before a tool's result was a progress message.
             "tool_result" => self.answer.clear(),
             "message" if event["role"] == "assistant" && self.answer.len() <= MAX_ANSWER_BYTES => {
+                self.note_message();
                 self.answer
                     .extend_from_slice(event["content"].as_str().unwrap_or_default().as_bytes());
             }
-            "error" => self.error = remark(&event["message"]),
+            // When it takes a tool call for part of a loop, it drops the call, warns, and still ends with success.
+            "error" => {
+                self.error = remark(&event["message"]);
+                self.went_on = true;
+            }
             "result" => {
                 self.end(
                     event["status"] == "success",
@@ -202,7 +244,13 @@ impl Transcript {
         ));
     }
 
+    fn note_message(&mut self) {
+        self.messages += 1;
+        self.went_on = false;
+    }
+
     fn note_use(&mut self, used: String) {
+        self.went_on = self.messages > 0;
         self.tool_calls += 1;
         if self.used.len() < MAX_USED {
             self.used.push(used.clone());
@@ -279,8 +327,8 @@ mod tests {
     #[test]
     fn an_endless_line_is_skipped_and_the_next_one_read() {
         let mut transcript = Transcript::new(Reviewer::Codex);
-        (0..100).for_each(|_| transcript.feed(&[b'{'; 1 << 16]));
-        assert!(transcript.overflowed && transcript.line.len() <= 1 << 20);
+        (0..400).for_each(|_| transcript.feed(&[b'{'; 1 << 16]));
+        assert!(transcript.overflowed && transcript.line.len() <= MAX_LINE_BYTES);
         transcript.feed(b"\n{\"type\":\"turn.completed\",\"usage\":{\"input_tokens\":1e30}}\n");
         assert_eq!((transcript.ended, transcript.usage), (Some(true), None));
     }

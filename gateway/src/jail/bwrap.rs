@@ -2,55 +2,53 @@
 //!
 //! It ignores bubblewrap's options and adds the inner layer: no sockets, no access to the CLI's home, and of `/proc`
 //! only the command's own entry. Were it bypassed, the outer layer would still hold.
+//!
+//! It also logs each command, and first runs a probe in its place. A command can fail for its own reasons and print
+//! anything, but the probe fails only if the route is broken: this layer, codex's helper, or the shell.
 
+use super::command_log::Entry;
 use super::confine::{self, Layer};
+use super::own_program;
 use crate::error::{Context, Error, Result};
 use crate::files;
 use extrev_policy::jail_plan::{Access, Grant, Profile};
 use serde::{Deserialize, Serialize};
 use std::convert::Infallible;
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::path::Path;
+use std::process::{Command, ExitCode, Stdio};
 
 /// Names the inner plan, and is set only in codex's jail. codex resolves the link, so no name tells the stand-in apart.
 pub const PLAN_VARIABLE: &str = "EXTREV_INNER_PLAN";
+/// The option with which the stand-in calls itself for a probe.
+const PROBING: &str = "--extrev-probe";
+/// It starts a program and reads a file, and depends on nothing that the model chose.
+const PROBE: &str = "cat /dev/null";
+const MAX_LOGGED_BYTES: usize = 4096;
 
+/// What the stand-in is told.
 #[derive(Serialize, Deserialize)]
-struct Inner {
-    landlock_abi: u8,
-    grants: Vec<Grant>,
-    /// Grows by a byte for each command, so that extrev can tell that commands started.
-    tally: OsString,
+pub struct InnerPlan {
+    pub landlock_abi: u8,
+    pub grants: Vec<Grant>,
+    /// Where the [`super::CommandLog`] goes.
+    pub log: OsString,
 }
 
-/// Puts the stand-in into `bin`, and its plan at `plan`. Returns the program that the outer layer must be able to run.
-pub fn install(
-    bin: &Path,
-    plan: &Path,
-    landlock_abi: u8,
-    grants: Vec<Grant>,
-    tally: &Path,
-) -> Result<PathBuf> {
-    let program = std::env::current_exe().step("find extrev's own program")?;
-    std::os::unix::fs::symlink(&program, bin.join("bwrap")).at("link", &program)?;
-    let inner = Inner {
-        landlock_abi,
-        grants,
-        tally: tally.into(),
-    };
-    files::create(
-        plan,
-        serde_json::to_vec(&inner).step("write the inner plan")?,
-    )?;
-    Ok(program)
+impl InnerPlan {
+    /// Writes this plan to `file`, and makes `program` the `bwrap` in the folder `bin`.
+    pub fn install(&self, file: &Path, program: &Path, bin: &Path) -> Result<()> {
+        own_program::place(program)?;
+        std::os::unix::fs::symlink(program, bin.join("bwrap")).at("link", program)?;
+        files::create(file, serde_json::to_vec(self).step("write the inner plan")?)
+    }
 }
 
+/// Acts as `bwrap OPTIONS -- COMMAND`.
 pub fn main(plan: &Path) -> ExitCode {
-    let arguments: Vec<_> = std::env::args_os().collect();
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let command = arguments
         .iter()
         .position(|argument| argument == "--")
@@ -58,10 +56,10 @@ pub fn main(plan: &Path) -> ExitCode {
     match arguments.split_at(command) {
         // codex asks what this bubblewrap can do, and tries it out, before every command.
         (_, []) => println!("--argv0 --perms --as-pid-1 --ro-bind-fd"),
-        (_, [_, probe]) if probe == "/usr/bin/true" || probe == "/bin/true" => {}
+        (_, [_, trial]) if trial == "/usr/bin/true" || trial == "/bin/true" => {}
         (options, [_, command @ ..]) => {
-            let Err(fault) = run(plan, options, command);
-            eprintln!("extrev jail: {fault}");
+            let Err(error) = run(plan, options, command);
+            eprintln!("extrev jail: {error}");
             return ExitCode::from(125);
         }
     }
@@ -73,17 +71,16 @@ fn run(plan: &Path, options: &[OsString], command: &[OsString]) -> Result<Infall
         return Err(Error::usage("no command was given"));
     };
     let plan = fs::read(plan).at("read", plan)?;
-    let mut inner: Inner = serde_json::from_slice(&plan).step("read the inner plan")?;
-    let tally = File::options().append(true).create(true).open(&inner.tally);
-    tally
-        .and_then(|mut tally| tally.write_all(b"."))
-        .at("write", &inner.tally)?;
-    inner.grants.push(Grant::new(Access::Read, "/proc/self"));
+    let mut plan: InnerPlan = serde_json::from_slice(&plan).step("read the inner plan")?;
+    if !options.contains(&PROBING.into()) {
+        log_and_probe(plan.log.as_ref(), options, command)?;
+    }
+    plan.grants.push(Grant::new(Access::Read, "/proc/self"));
     confine::confine(
         Layer::Inner,
         Profile::Command,
-        inner.landlock_abi,
-        &inner.grants,
+        plan.landlock_abi,
+        &plan.grants,
     )?;
     let name = options
         .windows(2)
@@ -97,4 +94,31 @@ fn run(plan: &Path, options: &[OsString], command: &[OsString]) -> Result<Infall
         .env_remove(PLAN_VARIABLE)
         .env("SHLVL", "1");
     Err(command.exec()).at("run", program)
+}
+
+/// codex's `command` is `HELPER OPTIONS -- SHELL -c SCRIPT`. One of another shape is logged whole, and not probed.
+fn log_and_probe(log: &Path, options: &[OsString], command: &[OsString]) -> Result<()> {
+    match command {
+        [route @ .., flag, script] if flag == "-c" || flag == "-lc" => {
+            logged(script).append_to(log)?;
+            let probe = Command::new(own_program::RUNNING)
+                .arg(PROBING)
+                .args(options)
+                .arg("--")
+                .args(route)
+                .arg(flag)
+                .arg(PROBE)
+                .stdin(Stdio::null())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .status();
+            Entry::Probe(probe.is_ok_and(|status| status.success())).append_to(log)
+        }
+        _ => logged(&command.join(" ".as_ref())).append_to(log),
+    }
+}
+
+fn logged(command: &OsString) -> Entry {
+    let text = command.to_string_lossy();
+    Entry::Command(text[..text.floor_char_boundary(MAX_LOGGED_BYTES)].to_owned())
 }

@@ -72,7 +72,7 @@ impl Listener {
 }
 
 /// The port listens only for this moment, and only our own connection is kept: the far end lends a credential.
-fn tcp_pair(nonblocking: bool) -> io::Result<(TcpStream, TcpStream)> {
+pub fn tcp_pair(nonblocking: bool) -> io::Result<(TcpStream, TcpStream)> {
     let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     let inside = TcpStream::connect(port.local_addr()?)?;
     inside.set_nonblocking(nonblocking)?;

@@ -3,25 +3,28 @@
 //! extrev starts a [`warden`], which confines the program and outlives all that it starts. This file is extrev's side.
 
 pub mod bwrap;
+mod command_log;
 mod confine;
 mod family;
 mod listener;
+pub mod own_program;
 #[allow(unsafe_code, reason = "the one file with raw system calls")]
 mod sys;
 pub mod syscalls;
 pub mod warden;
 
+pub use command_log::CommandLog;
 pub(crate) use sys::is_ignored;
 pub use sys::{close_others_on_exec, keep_freed_memory};
 
 use crate::error::{Context, Error, Result};
-use crate::{interrupt, user};
+use crate::{interrupt, threads, user};
 use extrev_policy::jail_plan::{self, Access, Grant, JailPlan, Profile};
 use extrev_policy::outcome::Cause;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use serde::{Deserialize, Serialize};
-use std::fs;
-use std::io::{Read, Write};
+use std::fs::{self, File};
+use std::io::{ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpStream};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -53,6 +56,26 @@ pub fn landlock_abi() -> Result<u8> {
             format!("Landlock is not available ({fault}); {mend}"),
         )),
     }
+}
+
+/// Refuses where a reviewer could not be connected to the broker, as inside a coding agent's own sandbox.
+pub fn check_sockets() -> Result<()> {
+    let Err(error) = listener::tcp_pair(false) else {
+        return Ok(());
+    };
+    if error.kind() != ErrorKind::PermissionDenied {
+        let message = format!("cannot connect over loopback, as a review must: {error}");
+        return Err(Error::failed(Cause::Jail, message));
+    }
+    let sandbox = match user::variable("CODEX_SANDBOX_NETWORK_DISABLED") {
+        Some(_) => "codex's sandbox",
+        None => "a sandbox",
+    };
+    let message = format!(
+        "extrev is running inside {sandbox}, which forbids the network; use extrev's MCP server, which an agent \
+         starts outside its sandbox (`codex mcp add extrev -- extrev mcp`), or run this in a terminal"
+    );
+    Err(Error::failed(Cause::Jail, message))
 }
 
 /// Read grants for the system's programs and for `more`, which reach nothing in `protected`.
@@ -107,8 +130,18 @@ pub trait Watcher {
 
 /// A warden that waits for its plan. It starts up while the plan is being made.
 pub struct Warden {
-    process: Child,
+    /// Closing it ends the jail. It stands first, and so is dropped before the wait for the process.
     control: UnixStream,
+    process: Awaited,
+}
+
+/// A child that is waited for when it is dropped.
+struct Awaited(Child);
+
+impl Drop for Awaited {
+    fn drop(&mut self) {
+        let _ = self.0.wait();
+    }
 }
 
 impl Warden {
@@ -116,7 +149,7 @@ impl Warden {
         sys::keep_exit_statuses();
         let (control, theirs) = UnixStream::pair().step("make the warden's socket")?;
         // Freshly executed, so the warden's memory never held a credential.
-        let process = Command::new("/proc/self/exe")
+        let process = Command::new(own_program::RUNNING)
             .arg0(warden::NAME)
             .env_clear()
             .process_group(0)
@@ -124,16 +157,29 @@ impl Warden {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()
-            .step("start the warden")?;
-        Ok(Self { process, control })
+            .map_err(threads::explained)
+            .step("start the warden")
+            .map_err(|error| error.or_cause(Cause::Jail))?;
+        Ok(Self {
+            control,
+            process: Awaited(process),
+        })
     }
 
     pub fn run(mut self, plan: &JailPlan, watcher: &mut dyn Watcher) -> Result<Ending> {
+        if plan.profile == Profile::Reviewer {
+            check_sockets()?;
+        }
         let mut line = serde_json::to_vec(plan).step("write the jail's plan")?;
         line.push(b'\n');
-        self.control.write_all(&line).step("send the jail's plan")?;
-        let report = relay(&mut self.process, &self.control, plan.profile, watcher)?;
-        let status = self.end().step("wait for the warden")?;
+        // As a file, since an agent's sandbox, in which git must still run, allows `write` and not `send`.
+        let control = self.control.try_clone().step("send the jail's plan")?;
+        File::from(OwnedFd::from(control))
+            .write_all(&line)
+            .step("send the jail's plan")?;
+        let report = relay(&mut self.process.0, &self.control, plan.profile, watcher)?;
+        drop(self.control);
+        let status = self.process.0.wait().step("wait for the warden")?;
         Ok(match (serde_json::from_slice(&report), status.code()) {
             (Ok(ending), _) => ending,
             // git starts no process, so it needs no warden beside it and has taken the warden's place.
@@ -141,17 +187,6 @@ impl Warden {
             _ if plan.profile == Profile::Git => Ending::Stopped,
             _ => Ending::NotConfined(format!("the warden ended early ({status})")),
         })
-    }
-
-    fn end(&mut self) -> std::io::Result<std::process::ExitStatus> {
-        let _ = self.control.shutdown(Shutdown::Both);
-        self.process.wait()
-    }
-}
-
-impl Drop for Warden {
-    fn drop(&mut self) {
-        let _ = self.end();
     }
 }
 
@@ -195,11 +230,10 @@ fn relay(
         if Instant::now() >= next_tick {
             next_tick = Instant::now() + TICK;
             if !watcher.tick() {
-                let _ = if profile == Profile::Git {
-                    warden.kill()
-                } else {
-                    control.shutdown(Shutdown::Write)
-                };
+                // A sandbox around extrev may forbid `shutdown`. The jail's program dies with its warden.
+                if profile == Profile::Git || control.shutdown(Shutdown::Write).is_err() {
+                    let _ = warden.kill();
+                }
             }
         }
     }

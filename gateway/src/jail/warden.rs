@@ -7,6 +7,7 @@ use super::confine::Layer;
 use super::listener::Listener;
 use super::{Ending, TICK, confine, family, readable, sys};
 use crate::error::{Context, Error, Result};
+use crate::threads;
 use extrev_policy::jail_plan::{JailPlan, Profile, limits};
 use nix::sys::prctl;
 use nix::sys::resource::Resource;
@@ -66,7 +67,7 @@ fn guard(gateway: &UnixStream) -> Result<Ending> {
     signals.thread_block().step("block signals")?;
     let signals = SignalFd::with_flags(&signals, SfdFlags::SFD_CLOEXEC).step("watch signals")?;
     let (mut ours, mut theirs) = UnixStream::pair().step("make a socket pair")?;
-    let Some(child) = sys::fork().step("fork")? else {
+    let Some(child) = sys::fork().map_err(threads::explained).step("fork")? else {
         let Err(fault) = setsid()
             .step("leave the terminal")
             .and_then(|_| enter(&plan, &theirs));

@@ -3,8 +3,8 @@
 use super::worker::VARIABLE;
 use super::{Job, State, Store};
 use crate::error::{Context, Result};
-use crate::jail;
 use crate::report::Format;
+use crate::{jail, threads};
 use nix::poll::{PollFd, PollFlags, poll};
 use std::io::{self, Read, Seek};
 use std::os::fd::AsFd;
@@ -24,12 +24,13 @@ pub struct Started {
 impl Store {
     /// `input` becomes the job's standard input.
     pub fn start(&self, label: &str, input: impl Read) -> Result<Started> {
+        jail::check_sockets()?;
         let input = saved(input).step("save the job's input")?;
         // A pipe that the caller passed down would keep its reader waiting until the job ends.
         jail::close_others_on_exec().step("keep the caller's descriptors from the job")?;
         let (id, log) = self.create(label)?;
         let mut arguments = env::args_os();
-        let mut child = Command::new("/proc/self/exe")
+        let mut child = Command::new(jail::own_program::RUNNING)
             .arg0(arguments.next().unwrap_or_default())
             .args(arguments)
             .env(VARIABLE, &id)
@@ -37,10 +38,11 @@ impl Store {
             .stdout(Stdio::piped())
             .stderr(log)
             .spawn()
+            .map_err(threads::explained)
             .step("start the job")?;
         let output = child.stdout.take();
-        // A caller that lives on, as the MCP server does, would otherwise collect zombies.
-        thread::spawn(move || child.wait());
+        // A caller that lives on, as the MCP server does, would otherwise collect zombies. One is no reason to fail.
+        let _ = thread::Builder::new().spawn(move || child.wait());
         Ok(Started {
             job: self.find(&id)?,
             output,

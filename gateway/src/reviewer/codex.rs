@@ -2,7 +2,8 @@
 
 use super::{Adapter, Room, Setup};
 use crate::error::{Context, Result};
-use crate::jail::bwrap;
+use crate::jail::CommandLog;
+use crate::jail::bwrap::{self, InnerPlan};
 use crate::{files, scratch};
 use extrev_policy::egress::{LoginKind, PLACEHOLDER};
 use extrev_policy::invocation::Invocation;
@@ -10,7 +11,7 @@ use extrev_policy::jail_plan::{Access, Grant};
 use serde_json::json;
 
 const SETTINGS: &str = include_str!("codex.toml");
-const TALLY: &str = "commands-started";
+const COMMAND_LOG: &str = "commands.log";
 
 pub struct Codex;
 
@@ -71,16 +72,15 @@ impl Adapter for Codex {
         setup.grants.push(Grant::new(Access::List, daemon));
         let plan = room.given.join("inner-plan.json");
         setup.set(bwrap::PLAN_VARIABLE, &plan);
-        let stand_in = bwrap::install(
-            &room.bin(),
-            &plan,
-            setup.landlock_abi,
-            setup.grants.clone(),
-            &room.home.join(TALLY),
-        )?;
+        let inner = InnerPlan {
+            landlock_abi: setup.landlock_abi,
+            grants: setup.grants.clone(),
+            log: room.home.join(COMMAND_LOG).into(),
+        };
+        inner.install(&plan, &room.program, &room.bin())?;
         // Its helpers read /proc/self/mountinfo, and a rule can name no process that does not exist yet.
         setup.grants.extend([
-            Grant::new(Access::Read, stand_in),
+            Grant::new(Access::Read, &room.program),
             Grant::new(Access::Read, "/proc"),
         ]);
         Ok(())
@@ -90,12 +90,7 @@ impl Adapter for Codex {
         true
     }
 
-    fn commands_started(&self, room: &Room) -> Option<u64> {
-        Some(
-            room.home
-                .join(TALLY)
-                .symlink_metadata()
-                .map_or(0, |tally| tally.len()),
-        )
+    fn command_log(&self, room: &Room) -> Option<CommandLog> {
+        Some(CommandLog::read(&room.home.join(COMMAND_LOG)))
     }
 }

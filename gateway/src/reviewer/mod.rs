@@ -3,18 +3,22 @@
 mod claude;
 mod codex;
 mod gemini;
+pub mod hints;
 mod install;
 mod version;
 
 pub use install::Install;
 
-use crate::error::Result;
+use crate::error::{Context, Result};
+use crate::jail::CommandLog;
 use crate::{files, jail};
 use extrev_policy::egress::LoginKind;
 use extrev_policy::invocation::Invocation;
 use extrev_policy::jail_plan::{Access, Grant};
 use extrev_policy::reviewer::Reviewer;
 use std::ffi::OsString;
+use std::fs::File;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 /// Nothing listens there. Every socket in the jail arrives connected to the broker, whatever address it is given.
@@ -27,6 +31,10 @@ pub struct Room {
     pub temp: PathBuf,
     /// What extrev hands in, read-only.
     pub given: PathBuf,
+    /// Where extrev's own program goes, for a CLI that runs it.
+    pub program: PathBuf,
+    /// The folder that holds this room and, in a review, the project's copy.
+    shared: PathBuf,
 }
 
 impl Room {
@@ -35,6 +43,8 @@ impl Room {
             home: folder.join("home"),
             temp: folder.join("tmp"),
             given: folder.join("given"),
+            program: folder.join("extrev"),
+            shared: folder.join(".."),
         };
         [&room.home, &room.temp, &room.bin()]
             .into_iter()
@@ -119,8 +129,23 @@ impl Setup {
         self.set("HTTPS_PROXY", PROXY)
             .set("SSL_CERT_FILE", room.certificate())
             .set("NODE_EXTRA_CA_CERTS", room.certificate());
+        self.search_every_file(room)?;
         adapter(invocation.reviewer).furnish(self, room, invocation, login)?;
         self.grants.push(Grant::new(Access::Write, &room.home));
+        Ok(())
+    }
+
+    /// Under any `.git`, even an empty one in `/tmp`, ripgrep skips the tracked files that a `.gitignore` matches.
+    /// Claude Code's ripgrep takes no config, but an `.ignore` above the copy outranks those files for every CLI.
+    fn search_every_file(&mut self, room: &Room) -> Result<()> {
+        let rules = room.shared.join(".ignore");
+        match File::create_new(&rules) {
+            Ok(mut file) => file.write_all(b"!*\n.extrev\n").at("write", &rules)?,
+            // Another member of the panel was first.
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            Err(error) => return Err(error).at("write", &rules),
+        }
+        self.grants.push(Grant::new(Access::Read, rules));
         Ok(())
     }
 }
@@ -148,9 +173,14 @@ pub trait Adapter {
         false
     }
 
-    /// How many of the model's commands the jail saw start, for a CLI that runs commands.
-    fn commands_started(&self, _room: &Room) -> Option<u64> {
+    /// What the jail saw of the model's commands, for a CLI that runs commands.
+    fn command_log(&self, _room: &Room) -> Option<CommandLog> {
         None
+    }
+
+    /// How many of those commands there were.
+    fn commands_started(&self, room: &Room) -> Option<u64> {
+        Some(self.command_log(room)?.commands.len() as u64)
     }
 }
 

@@ -1,18 +1,21 @@
 //! Decides whether a review really took place, from what the jail and the broker saw.
+//!
+//! What a CLI or a tool printed may add a hint to a message. It never sets a cause.
 
 use super::Seat;
 use crate::broker::Seen;
 use crate::error::{Error, Result};
-use crate::jail::Ending;
-use extrev_policy::egress::{self, VendorFault};
-use extrev_policy::events::Transcript;
-use extrev_policy::gate::Gate;
-use extrev_policy::gate::{MAX_ANSWER_BYTES, Unparsable};
+use crate::jail::{CommandLog, Ending};
+use crate::reviewer::hints;
+use extrev_policy::egress::{self, Outcome, Tool, VendorFault};
+use extrev_policy::events::{MAX_USED, Transcript};
+use extrev_policy::gate::{Gate, MAX_ANSWER_BYTES, Unparsable};
 use extrev_policy::jail_plan::{JailPlan, limits};
 use extrev_policy::outcome::Cause;
 use extrev_policy::secrets::Tally;
 use extrev_policy::text;
 use extrev_record::run::Receipt;
+use std::path::{Path, PathBuf};
 
 /// All that is known when a jail has ended.
 pub struct ExecutionReport {
@@ -23,160 +26,61 @@ pub struct ExecutionReport {
     pub stderr: String,
     pub seen: Seen,
     /// The CLI's home, as it left it.
-    pub home: std::path::PathBuf,
+    pub home: PathBuf,
     pub answer: Vec<u8>,
     pub answer_overflowed: bool,
+    /// `None` for a CLI that runs no commands.
     pub commands_started: Option<u64>,
+    pub command_log: CommandLog,
+    /// An update put another file in the place of the CLI's program, and the jail lets nobody run that one.
+    pub cli_was_replaced: bool,
     pub plan: Option<JailPlan>,
 }
 
-impl ExecutionReport {
-    /// What the CLI gave as its reason for failing. Untrusted.
-    pub fn last_words(&self) -> &str {
-        if egress::is_blind(&self.seen.tool_results, self.commands_started) {
-            return self.seen.tool_results[0].complaint().unwrap_or_default();
-        }
-        let said = if self.transcript.error.is_empty() {
-            &self.stderr
-        } else {
-            &self.transcript.error
-        };
-        // From a line's start, so that no secret is cut in two before it is redacted.
-        let from = said.ceil_char_boundary(said.len().saturating_sub(1800));
-        &said[said[..from].rfind('\n').map_or(0, |at| at + 1)..]
-    }
-}
-
 /// `Ok` if the answer may go to the gate.
-pub fn judge(evidence: &ExecutionReport, seat: &Seat, version: &str) -> Result<()> {
+pub fn judge(report: &ExecutionReport, seat: &Seat, version: &str) -> Result<()> {
     let reviewer = seat.member.reviewer;
-    if evidence.answer.len() > MAX_ANSWER_BYTES || evidence.answer_overflowed {
+    if report.answer.len() > MAX_ANSWER_BYTES || report.answer_overflowed {
         return Err(Unparsable::TooLarge.into());
     }
-    if let Some(Err(fault)) = &evidence.stopped {
-        let lately = evidence
-            .seen
-            .fault
-            .as_ref()
-            .filter(|_| matches!(fault.cause, Some(Cause::Timeout | Cause::Idle)));
-        return Err(Error {
-            message: lately.map_or(fault.to_string(), |v| {
-                format!("{fault} (before that, {})", v.reason)
-            }),
-            ..fault.clone()
-        });
+    if let Some(Err(error)) = &report.stopped {
+        return Err(report.why_it_was_stopped(error));
     }
-    let ended = match &evidence.ending {
-        Ending::NotConfined(why) => {
-            return Err(Error::failed(
-                Cause::Jail,
-                format!("the jail could not be set up: {why}"),
-            ));
-        }
-        Ending::TooManyTasks => {
-            return Err(Error::failed(
-                Cause::Limit,
-                format!("the reviewer started over {} processes", limits::TASKS),
-            ));
-        }
-        Ending::Stopped if evidence.stopped.is_none() => {
-            return Err(Error::failed(Cause::Interrupted, "interrupted"));
-        }
-        Ending::Exited(0) | Ending::Stopped => {
-            (evidence.transcript.ended == Some(false)).then(|| "failed".to_owned())
-        }
-        Ending::Exited(code) => Some(format!("exited with code {code}")),
-        Ending::Signalled(libc::SIGXFSZ) => {
-            return Err(Error::failed(
-                Cause::Limit,
-                "the reviewer wrote a file over 32 MiB",
-            ));
-        }
-        Ending::Signalled(signal) => Some(format!("was ended by signal {signal}")),
-    };
-    if let Some(ended) = ended {
-        return Err(why_it_failed(
-            evidence,
-            seat,
-            format!("{reviewer} {version} {ended}"),
-        ));
-    }
-    if let Some(fault) = evidence
-        .seen
-        .fault
-        .as_ref()
-        .filter(|_| evidence.answer.is_empty())
+    let failure = report.failure()?;
+    let is_final = report.answer_is_final();
+    if let Some(fault) = &report.seen.fault
+        && (failure.is_some() || report.answer.is_empty() || !is_final)
     {
-        return Err(vendor(fault, seat));
+        return Err(vendor_error(fault, seat));
     }
-    if egress::is_blind(&evidence.seen.tool_results, evidence.commands_started) {
-        let calls = text::count(evidence.seen.tool_results.len(), "tool call");
+    if let Some(failure) = failure {
+        let mut message = format!("{reviewer} {version} {failure}");
+        if let Some(hint) = report.hint(seat) {
+            message += &format!(": {hint}");
+        }
+        return Err(Error::failed(Cause::Cli, message));
+    }
+    if report.lost_its_program() {
         let message = format!(
-            "the review was blind: the jail's set-up failed all that {reviewer} tried ({calls}); run `extrev doctor`"
+            "the review was blind: {reviewer} was replaced while it ran, and its tools stopped working; review again"
         );
         return Err(Error::failed(Cause::Blind, message));
+    }
+    if report.is_blind() {
+        let calls = text::count(report.tool_calls() as usize, "tool call");
+        let message = format!(
+            "the review was blind: {reviewer}'s tools could not read the project ({calls}); run `extrev doctor`"
+        );
+        return Err(Error::failed(Cause::Blind, message));
+    }
+    if !is_final && !report.answer.is_empty() {
+        let message = format!("{reviewer} gave no answer: it ended on a progress message");
+        return Err(Error::failed(Cause::NoAnswer, message));
     }
     Ok(())
 }
 
-fn why_it_failed(evidence: &ExecutionReport, seat: &Seat, ended: String) -> Error {
-    if let Some(fault) = &evidence.seen.fault {
-        return vendor(fault, seat);
-    }
-    let said = format!("{}\n{}", evidence.transcript.error, evidence.stderr).to_lowercase();
-    let says = |signs: &[&str]| signs.iter().any(|sign| said.contains(sign));
-    let complaint = said.lines().find(|line| {
-        ["unexpected argument", "unknown option", "unknown argument"]
-            .iter()
-            .any(|s| line.contains(s))
-    });
-    let mut flags = evidence
-        .plan
-        .iter()
-        .flat_map(|plan| &plan.argv)
-        .filter_map(|arg| arg.to_str()?.strip_prefix("--"));
-    let named = |flag: &&str| {
-        complaint.is_some_and(|line| {
-            line.split(|c: char| !c.is_alphanumeric() && c != '-')
-                .any(|word| word.trim_start_matches('-') == *flag)
-        })
-    };
-    let (cause, more) = if let Some(flag) = flags.find(named) {
-        (
-            Cause::Cli,
-            format!(": it lacks --{flag}, which extrev does not run without; update it"),
-        )
-    } else if says(&[
-        "stream disconnected",
-        "stream ended",
-        "invalid stream",
-        "terminated]",
-    ]) {
-        (Cause::CutStream, ": the vendor's reply was cut off".into())
-    } else if says(&["usage limit", "quota"]) {
-        (Cause::Quota, ": it says that the quota is used up".into())
-    } else if says(&["not logged in", "401 unauthorized"]) {
-        (
-            Cause::SignIn,
-            format!(": it says that it is not signed in; {}", seat.login.mend()),
-        )
-    } else if says(&[
-        "permission denied",
-        "eacces",
-        "shared libraries",
-        "cannot find module",
-    ]) {
-        (
-            Cause::Cli,
-            ": if it needs a file outside its install, add that with --allow-read".into(),
-        )
-    } else {
-        (Cause::Cli, String::new())
-    };
-    Error::failed(cause, ended + &more)
-}
-
-fn vendor(fault: &VendorFault, seat: &Seat) -> Error {
+fn vendor_error(fault: &VendorFault, seat: &Seat) -> Error {
     let reset = fault
         .resets_at
         .and_then(|at| jiff::Timestamp::from_second(at).ok());
@@ -188,45 +92,159 @@ fn vendor(fault: &VendorFault, seat: &Seat) -> Error {
     Error::failed(fault.cause, format!("{}{more}", fault.reason))
 }
 
-pub fn add(receipt: &mut Receipt, redacted: &Tally) {
-    redacted
-        .0
-        .iter()
-        .for_each(|(kind, count)| *receipt.redacted.entry(kind.to_string()).or_default() += count);
-}
-
 impl ExecutionReport {
+    fn why_it_was_stopped(&self, error: &Error) -> Error {
+        let mut error = error.clone();
+        if let (Some(Cause::Timeout | Cause::Idle), Some(fault)) = (error.cause, &self.seen.fault) {
+            error.message += &format!(" (before that, {})", fault.reason);
+        }
+        error
+    }
+
+    /// How the CLI failed, if it did. An `Err` is an ending that the jail itself explains.
+    fn failure(&self) -> Result<Option<String>> {
+        match &self.ending {
+            Ending::NotConfined(why) => Err(Error::failed(
+                Cause::Jail,
+                format!("the jail could not be set up: {why}"),
+            )),
+            Ending::TooManyTasks => Err(Error::failed(
+                Cause::Limit,
+                format!("the reviewer started over {} processes", limits::TASKS),
+            )),
+            Ending::Signalled(libc::SIGXFSZ) => Err(Error::failed(
+                Cause::Limit,
+                "the reviewer wrote a file over 32 MiB",
+            )),
+            Ending::Stopped if self.stopped.is_none() => {
+                Err(Error::failed(Cause::Interrupted, "interrupted"))
+            }
+            Ending::Exited(0) | Ending::Stopped => match self.transcript.ended {
+                Some(false) => Ok(Some("failed".into())),
+                _ => Ok(None),
+            },
+            Ending::Exited(code) => Ok(Some(format!("exited with code {code}"))),
+            Ending::Signalled(signal) => Ok(Some(format!("was ended by signal {signal}"))),
+        }
+    }
+
+    fn hint(&self, seat: &Seat) -> Option<String> {
+        let said = format!("{}\n{}", self.transcript.error, self.stderr);
+        hints::for_failure(&said, &self.plan.as_ref()?.argv, &seat.login.mend())
+    }
+
+    fn answer_is_final(&self) -> bool {
+        let results = self.seen.tool_results.iter();
+        let sent_back = results.map(|result| result.messages_before).sum();
+        self.transcript.last_message_is_final(sent_back)
+    }
+
+    /// codex starts each command through its own program, so without that no command reaches the jail's probe.
+    fn lost_its_program(&self) -> bool {
+        let mut results = self.seen.tool_results.iter();
+        let last = results.rfind(|result| result.tool != Tool::Other);
+        self.cli_was_replaced && last.is_some_and(|result| result.outcome != Outcome::Worked)
+    }
+
+    fn is_blind(&self) -> bool {
+        let is_in_copy = |tool: &Tool| match &self.plan {
+            Some(plan) => holds(plan.cwd.as_ref(), tool),
+            None => true,
+        };
+        let probes = &self.command_log.probes;
+        egress::is_blind(&self.seen.tool_results, probes, &is_in_copy)
+    }
+
+    /// What the CLI gave as its reason for failing. Untrusted.
+    pub fn last_words(&self) -> &str {
+        if self.is_blind()
+            && let Some(result) = self.seen.tool_results.last()
+        {
+            return &result.complaint;
+        }
+        let said = if self.transcript.error.is_empty() {
+            &self.stderr
+        } else {
+            &self.transcript.error
+        };
+        // From a line's start, so that no secret is cut in two before it is redacted.
+        let from = said.ceil_char_boundary(said.len().saturating_sub(1800));
+        &said[said[..from].rfind('\n').map_or(0, |at| at + 1)..]
+    }
+
+    /// Writes what the jail and the broker saw into the receipt.
     pub fn fill(&self, receipt: &mut Receipt, gate: &mut Gate) {
-        let Self {
-            seen, transcript, ..
-        } = self;
-        let landlock = self
-            .plan
-            .iter()
-            .map(|plan| format!("Landlock ABI {}", plan.landlock_abi));
-        let inner = self.commands_started.map(|_| "inner layer for commands");
-        let others = ["seccomp", "no capabilities", "snapshot", "broker"]
-            .into_iter()
-            .chain(inner)
-            .map(Into::into);
+        let seen = &self.seen;
         if !matches!(self.ending, Ending::NotConfined(_)) {
-            receipt.layers = landlock.chain(others).collect();
+            receipt.layers = self.layers();
         }
         receipt.hosts = seen.hosts.iter().cloned().collect();
-        (receipt.requests, receipt.bytes_sent, receipt.bytes_received) =
-            (seen.requests, seen.bytes_sent, seen.bytes_received);
-        receipt.refused = seen
-            .refused
-            .iter()
-            .map(|(why, count)| (why.to_string(), *count))
-            .collect();
-        receipt.usage = transcript.usage;
-        receipt.tool_calls = transcript.tool_calls.max(seen.tool_results.len() as u64);
-        receipt.used = transcript
-            .used
-            .iter()
-            .map(|used| gate.remark(used, 200))
-            .collect();
+        receipt.requests = seen.requests;
+        receipt.bytes_sent = seen.bytes_sent;
+        receipt.bytes_received = seen.bytes_received;
+        for (why, count) in &seen.refused {
+            receipt.refused.insert(why.to_string(), *count);
+        }
+        receipt.usage = self.transcript.usage;
+        receipt.tool_calls = self.tool_calls();
+        for used in self.used().into_iter().take(MAX_USED) {
+            receipt.used.push(gate.remark(used, 200));
+        }
         add(receipt, &seen.redacted);
+    }
+
+    fn layers(&self) -> Vec<String> {
+        let mut layers = Vec::new();
+        if let Some(plan) = &self.plan {
+            layers.push(format!("Landlock ABI {}", plan.landlock_abi));
+        }
+        layers.extend(["seccomp", "no capabilities", "snapshot", "broker"].map(String::from));
+        if self.commands_started.is_some() {
+            layers.push("inner layer for commands".into());
+        }
+        layers
+    }
+
+    fn tool_calls(&self) -> u64 {
+        let seen_outside = self.seen.tool_results.len().max(self.used().len());
+        self.transcript.tool_calls.max(seen_outside as u64)
+    }
+
+    /// The commands and files that the reviewer used, or tried to.
+    fn used(&self) -> Vec<&String> {
+        let (commands, results) = (&self.command_log.commands, &self.seen.tool_results);
+        if self.commands_started.is_none() || (commands.is_empty() && results.is_empty()) {
+            return self.transcript.used.iter().collect();
+        }
+        // codex prints no event for a command that was denied, nor for a call that it rejected itself.
+        let mut used = Vec::from_iter(commands);
+        for result in results {
+            let reached_the_jail = result.tool == Tool::Command
+                && result.outcome != Outcome::Rejected
+                && !commands.is_empty();
+            if !reached_the_jail {
+                used.push(&result.call);
+            }
+        }
+        used.extend(&self.transcript.searches);
+        used
+    }
+}
+
+/// Whether the reviewer's working folder holds what a call asked for.
+fn holds(folder: &Path, tool: &Tool) -> bool {
+    let (Tool::Read(path) | Tool::Search(path)) = tool else {
+        return false;
+    };
+    match folder.join(path).canonicalize() {
+        Ok(real) if real.starts_with(folder) => real.is_file() || matches!(tool, Tool::Search(_)),
+        _ => false,
+    }
+}
+
+/// Adds these redactions to the receipt's counts.
+pub fn add(receipt: &mut Receipt, redacted: &Tally) {
+    for (kind, count) in &redacted.0 {
+        *receipt.redacted.entry(kind.to_string()).or_default() += count;
     }
 }

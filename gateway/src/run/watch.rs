@@ -5,8 +5,9 @@ use super::{Phase, Reach, Seat};
 use crate::broker::Broker;
 use crate::error::{Error, Result};
 use crate::interrupt;
+use crate::jail::own_program::{self, FileId};
 use crate::jail::{Ending, Tail, Watcher};
-use crate::reviewer::Room;
+use crate::reviewer::{self, Room};
 use extrev_policy::egress::Refused;
 use extrev_policy::events::Transcript;
 use extrev_policy::gate::MAX_ANSWER_BYTES;
@@ -35,6 +36,8 @@ pub struct Watch<'a> {
     reach: &'a Reach,
     room: &'a Room,
     answer_file: Option<&'a Path>,
+    /// The CLI's program as it was at the start.
+    cli: Option<FileId>,
     reports: Reports<'a>,
     stalled: bool,
     broker: Broker,
@@ -64,6 +67,7 @@ impl<'a> Watch<'a> {
             reach,
             room,
             answer_file,
+            cli: FileId::of(&seat.install.program),
             reports,
             stalled: false,
             broker,
@@ -81,11 +85,17 @@ impl<'a> Watch<'a> {
 
     pub fn finish(mut self, ending: Ending) -> ExecutionReport {
         self.transcript.feed(&[]);
-        // A CLI can end on a refusal before the next tick sees it.
-        let over_budget = self.check_budget().err().map(Err);
+        let stopped = self.stopped.take().filter(|_| ending == Ending::Stopped);
+        let stopped = match self.check_afterwards() {
+            Ok(()) => stopped,
+            Err(error) => Some(Err(error)),
+        };
+        // A panel's rooms last until its slowest member has answered, and this may be a large copy.
+        let _ = fs::remove_file(&self.room.program);
+        let command_log = reviewer::adapter(self.seat.member.reviewer).command_log(self.room);
         let answer = std::mem::take(&mut self.transcript.answer);
         ExecutionReport {
-            stopped: over_budget.or(self.stopped.filter(|_| ending == Ending::Stopped)),
+            stopped,
             ending,
             answer_overflowed: self.answer_file.is_none()
                 && self.transcript.overflowed
@@ -96,9 +106,16 @@ impl<'a> Watch<'a> {
             home: self.room.home.clone(),
             answer,
             commands_started: None,
-
+            command_log: command_log.unwrap_or_default(),
+            cli_was_replaced: FileId::of(&self.seat.install.program) != self.cli,
             plan: None,
         }
+    }
+
+    fn check_afterwards(&self) -> Result<()> {
+        // A CLI can end on a refusal before the next tick sees it.
+        self.check_budget()?;
+        own_program::check(&self.room.program)
     }
 
     /// Whether the reviewer has finished and only fails to exit.

@@ -1,8 +1,9 @@
 //! Runs a command of extrev's again with folders of its own, so that its practice runs leave no record.
 
 use crate::error::{Context, Error, Exit, Result};
-use crate::{files, interrupt, scratch};
+use crate::{files, interrupt, jail, scratch, threads};
 use std::env;
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 /// For `demo`, on which no setting of the user's has a bearing.
@@ -20,19 +21,30 @@ pub const STATE_FOLDER: &[&str] = &["XDG_STATE_HOME"];
 pub fn rerun(variables: &[&str]) -> Result<Exit> {
     // Ctrl-C reaches the child too, and this process stays to clear up.
     interrupt::catch();
+    let mut arguments = env::args_os();
+    let mut command = Command::new(jail::own_program::RUNNING);
+    command.arg0(arguments.next().unwrap_or_default());
+    command.args(arguments).arg("--apart");
+    // An agent's sandbox may have no temp folder to write in. The child stops at this same check, and names it.
+    if jail::check_sockets().is_err() {
+        return run(command);
+    }
     let folder = tempfile::Builder::new()
         .prefix("extrev-")
         .tempdir()
         .step("make a temp folder")?;
-    let mut command = Command::new(env::current_exe().step("find extrev's own program")?);
-    command.args(env::args_os().skip(1)).arg("--apart");
     for variable in variables {
         let path = folder.path().join(variable.to_lowercase());
         files::create_private_folder(&path)?;
         command.env(variable, path);
     }
-    let status = command.status();
+    let exit = run(command);
     scratch::remove(folder.path());
+    exit
+}
+
+fn run(mut command: Command) -> Result<Exit> {
+    let status = command.status().map_err(threads::explained);
     let status = status.step("start extrev again")?;
     let mut exits = [Exit::Done, Exit::No, Exit::Usage, Exit::NoReview].into_iter();
     exits

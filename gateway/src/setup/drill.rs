@@ -4,6 +4,7 @@ use super::loopback::Loopback;
 use super::sample::{self, ENV_FILE, KEY_FILE, SOURCE, SPEC, Sample};
 use super::scripted::{self, Attempt, Targets};
 use crate::error::{Context, Error, Result};
+use crate::jail;
 use crate::report::{self, Format};
 use crate::reviewer::Install;
 use crate::run::{Outcome, Reach, Setting};
@@ -113,10 +114,11 @@ impl Witness {
 
     /// extrev's own program, as the scripted reviewer.
     fn install(&self) -> Result<Install> {
-        let program = std::env::current_exe().step("find extrev's own program")?;
         let Targets {
             folder, port, path, ..
         } = &self.targets;
+        let program = folder.join("extrev");
+        jail::own_program::place(&program)?;
         Ok(Install {
             arguments: vec![
                 scripted::SUBCOMMAND.into(),
@@ -134,7 +136,8 @@ impl Witness {
 }
 
 pub fn run() -> Result<Drill> {
-    crate::jail::landlock_abi()?;
+    jail::landlock_abi()?;
+    jail::check_sockets()?;
     let (unconfined, token_is_readable) = control()?;
     let sample = Sample::new()?;
     let mut setting = Setting::load(&sample.workspace, &Reach::default())?;

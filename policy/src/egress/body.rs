@@ -20,6 +20,7 @@ pub struct Inspected {
     pub model: String,
     pub redacted: Tally,
     pub tool_results: Vec<ToolResult>,
+    says_store_false: bool,
 }
 
 impl Rules {
@@ -61,6 +62,7 @@ impl Rules {
         Ok(Inspected {
             model: request["model"].as_str().unwrap_or_default().to_owned(),
             tool_results: tools::results(self.reviewer, &request),
+            says_store_false: request["store"] == false,
             // A clean body goes as it came, since a CLI may have put a checksum in it.
             body: if walk.redacted.0.is_empty() && !unescaped {
                 body
@@ -69,6 +71,20 @@ impl Rules {
             },
             redacted: walk.redacted,
         })
+    }
+}
+
+impl Inspected {
+    /// OpenAI keeps a response unless the request says `store: false`, so that is added where `path` takes it.
+    /// Compaction and search have no such field.
+    pub fn unstored(mut self, path: &str) -> Result<Self, Refused> {
+        if path.ends_with("/responses") && !self.says_store_false {
+            let mut request: Map<String, Value> =
+                serde_json::from_slice(&self.body).map_err(|_| Refused::Uninspectable)?;
+            request.insert("store".into(), false.into());
+            self.body = Value::Object(request).to_string().into_bytes();
+        }
+        Ok(self)
     }
 }
 

@@ -1,5 +1,6 @@
 //! What may leave through the broker: hosts, paths, headers and bodies. All else is refused.
 
+mod blind;
 mod body;
 mod echo;
 mod reply;
@@ -7,10 +8,11 @@ mod reply;
 mod tests;
 mod tools;
 
+pub use blind::is_blind;
 pub use body::{Inspected, MAX_BODY_BYTES};
 pub use echo::EchoMask;
 pub use reply::{VendorFault, account_reply};
-pub use tools::{ToolResult, is_blind};
+pub use tools::{Outcome, Tool, ToolResult};
 
 use crate::reviewer::Reviewer;
 

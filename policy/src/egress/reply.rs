@@ -28,28 +28,20 @@ impl VendorFault {
         body: &[u8],
         now: i64,
     ) -> Self {
-        let text = String::from_utf8_lossy(body);
-        let signs = [
-            "insufficient_quota",
-            "usage_limit_reached",
-            "QUOTA_EXHAUSTED",
-            "PerDay",
-            "credit balance is too low",
-        ];
-        let used_up = signs.iter().any(|sign| text.contains(sign))
+        let reply: Value = serde_json::from_slice(body).unwrap_or_default();
+        let error = &reply.get(0).unwrap_or(&reply)["error"];
+        let used_up = is_out_of_quota(error)
             || header("anthropic-ratelimit-unified-status").as_deref() == Some("rejected");
         let (cause, what) = match status {
             400..=429 if used_up => (Cause::Quota, "the quota is used up"),
             401 | 403 => (Cause::SignIn, "the vendor refused the sign-in"),
-            400 if text.contains("API_KEY_INVALID") => {
+            400 if codes(error).contains(&"API_KEY_INVALID") => {
                 (Cause::SignIn, "the vendor refused the sign-in")
             }
             429 => (Cause::RateLimit, "the vendor's rate limit was reached"),
             500.. => (Cause::Vendor, "the vendor failed"),
             _ => (Cause::Vendor, "the vendor refused the request"),
         };
-        let reply: Value = serde_json::from_slice(body).unwrap_or_default();
-        let error = &reply.get(0).unwrap_or(&reply)["error"];
         let delay = |detail: &Value| {
             detail["retryDelay"]
                 .as_str()?
@@ -79,6 +71,32 @@ impl VendorFault {
             resets_at,
         }
     }
+}
+
+/// The fields in which the vendors name an error. Its message is left out, since that can quote the request.
+fn codes(error: &Value) -> Vec<&str> {
+    let mut codes = vec![&error["type"], &error["code"]];
+    for detail in error["details"].as_array().into_iter().flatten() {
+        codes.push(&detail["reason"]);
+        for violation in detail["violations"].as_array().into_iter().flatten() {
+            codes.push(&violation["quotaId"]);
+        }
+    }
+    codes.into_iter().filter_map(Value::as_str).collect()
+}
+
+fn is_out_of_quota(error: &Value) -> bool {
+    const CODES: [&str; 3] = [
+        "insufficient_quota",
+        "usage_limit_reached",
+        "QUOTA_EXHAUSTED",
+    ];
+    // Anthropic has no code for it.
+    let message = error["message"].as_str().unwrap_or_default();
+    message.starts_with("Your credit balance is too low")
+        || codes(error)
+            .iter()
+            .any(|code| CODES.contains(code) || code.contains("PerDay"))
 }
 
 /// ChatGPT's account check as the jail may see it, and the regional host that the workspace is bound to, if any.

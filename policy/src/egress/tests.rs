@@ -276,29 +276,6 @@ fn a_compressed_body_is_decoded_within_a_limit_and_an_unreadable_one_refused() {
 }
 
 #[test]
-fn a_review_is_blind_only_when_the_set_up_failed_every_tool() {
-    let blind = |outputs: &[&str], started| {
-        let pair = |(n, output): (usize, &&str)| {
-            let id = n.to_string();
-            [
-                json!({"type": "c", "name": "exec_command", "call_id": id}),
-                json!({"type": "o", "call_id": id, "output": output}),
-            ]
-        };
-        let body = json!({"input": Vec::from_iter(outputs.iter().enumerate().flat_map(pair))});
-        is_blind(
-            &inspect(Reviewer::Codex, &body).unwrap().tool_results,
-            Some(started),
-        )
-    };
-    let [broken, missing] =
-        ["bwrap: no", "No such file"].map(|why| format!("Process exited with code 1\n{why}"));
-    let worked = "Process exited with code 0\nbwrap: in a file";
-    assert!(blind(&[&broken, &broken], 2) && blind(&["a fault of a new kind"], 0));
-    assert!(!blind(&[], 0) && !blind(&[&missing], 1) && !blind(&[&broken, worked], 0));
-}
-
-#[test]
 fn quota_rate_limit_and_sign_in_are_different_causes() {
     let fault = |status, body: Value| {
         VendorFault::from_reply(status, &|_| None, body.to_string().as_bytes(), 100)

@@ -1,6 +1,6 @@
 use super::{REDACTED, SECRET, redactor};
 use extrev_policy::egress::{
-    Inspected, LoginKind, MAX_BODY_BYTES, Refused, Route, Rules, VendorFault, is_blind,
+    Inspected, LoginKind, MAX_BODY_BYTES, Refused, Route, Rules, Tool, VendorFault, is_blind,
 };
 use extrev_policy::outcome::Cause;
 use extrev_policy::reviewer::Reviewer::{self, Claude, Codex, Gemini};
@@ -151,37 +151,157 @@ fn an_empty_server_list_and_a_url_that_is_only_quoted_may_go() {
 #[test]
 fn a_bad_key_and_a_failing_vendor_are_told_from_a_bad_request() {
     let fault = |status, body: &str| VendorFault::from_reply(status, &|_| None, body.as_bytes(), 0);
+    let bad_key = json!({"error": {"details": [{"reason": "API_KEY_INVALID"}]}}).to_string();
     assert_eq!(
-        [fault(400, "API_KEY_INVALID").cause, fault(400, "").cause],
+        [fault(400, &bad_key).cause, fault(400, "").cause],
         [Cause::SignIn, Cause::Vendor]
     );
     assert_eq!(fault(503, "").reason, "the vendor failed (HTTP 503)");
 }
 
 #[test]
-fn claude_is_blind_when_its_tool_fails_and_not_when_a_file_names_a_fault() {
-    let results = |is_error| {
-        let blocks = json!([{"type": "text"}, {"type": "tool_result", "is_error": is_error, "content": "EACCES"}]);
-        inspect(Claude, &json!({"messages": [{"content": blocks}]}))
-            .unwrap()
-            .tool_results
+fn a_quota_is_known_by_the_vendors_code_and_not_by_words_that_its_message_quotes() {
+    let cause = |status, error: Value| {
+        let body = json!({"error": error}).to_string();
+        VendorFault::from_reply(status, &|_| None, body.as_bytes(), 0).cause
     };
-    assert!(is_blind(&results(true), None) && !is_blind(&results(false), None));
+    let daily = json!([{"violations": [{"quotaId": "RequestsPerDayPerModel"}]}]);
+    assert_eq!(cause(429, json!({"details": daily})), Cause::Quota);
     assert_eq!(
-        [results(true)[0].complaint(), results(false)[0].complaint()],
-        [Some("EACCES"), None]
+        cause(429, json!({"code": "insufficient_quota"})),
+        Cause::Quota
     );
+    let no_credit = json!({"message": "Your credit balance is too low to go on."});
+    assert_eq!(cause(400, no_credit), Cause::Quota);
+
+    for quoted in [
+        "maxPerDay",
+        "insufficient_quota",
+        "API_KEY_INVALID",
+        "Your credit balance is too low",
+    ] {
+        let error = json!({"message": format!("Invalid value: '{quoted}'")});
+        assert_eq!(cause(400, error.clone()), Cause::Vendor, "{quoted}");
+        assert_eq!(cause(429, error), Cause::RateLimit, "{quoted}");
+    }
+}
+
+/// The copy holds `a.rs` and nothing else.
+fn blind(reviewer: Reviewer, body: &Value, probes: &[bool]) -> bool {
+    let is_in_copy = |tool: &Tool| match tool {
+        Tool::Read(path) => path == "a.rs",
+        Tool::Search(path) => path.is_empty(),
+        _ => false,
+    };
+    let results = inspect(reviewer, body).unwrap().tool_results;
+    is_blind(&results, probes, &is_in_copy)
 }
 
 #[test]
-fn codex_is_not_blind_for_a_faults_name_in_output_that_has_no_exit_code() {
-    let blind = |output| {
-        let call = json!({"type": "function_call", "name": "shell", "call_id": "c"});
-        let body = json!({"input": [call, {"type": "function_call_output", "call_id": "c", "output": output}]});
-        is_blind(&inspect(Codex, &body).unwrap().tool_results, Some(1))
+fn a_cli_with_no_shell_is_blind_when_nothing_worked_and_something_should_have() {
+    /// The tool's name in Claude Code and in Gemini CLI, the file, and whether it failed.
+    type Call = ([&'static str; 2], &'static str, bool);
+    let (read, search) = (["Read", "read_file"], ["Grep", "grep_search"]);
+    let web = ["WebSearch", "google_web_search"];
+    let cases: [(&[Call], bool); 8] = [
+        (&[], false),
+        (&[(read, "a.rs", true)], true),
+        (&[(search, "", true)], true),
+        (&[(read, "a.rs", false)], false),
+        (&[(read, "missing.rs", true)], false),
+        (&[(read, "missing.rs", true), (read, "a.rs", true)], true),
+        (&[(read, "a.rs", true), (search, "", false)], false),
+        (&[(read, "a.rs", true), (web, "", false)], true),
+    ];
+    for (calls, expected) in cases {
+        for words in ["EACCES", "an error of a new kind"] {
+            let (mut blocks, mut parts) = (Vec::new(), Vec::new());
+            for (at, ([claude, gemini], file, failed)) in calls.iter().enumerate() {
+                let (id, input) = (at.to_string(), json!({"file_path": file}));
+                blocks.push(json!({"type": "tool_use", "id": id, "name": claude, "input": input}));
+                blocks.push(json!({"type": "tool_result", "tool_use_id": id, "is_error": failed, "content": words}));
+                let key = if *failed { "error" } else { "output" };
+                parts.push(json!({"functionCall": {"name": gemini, "args": input}}));
+                parts.push(json!({"functionResponse": {"name": gemini, "response": {key: words}}}));
+            }
+            let claude = blind(Claude, &json!({"messages": [{"content": blocks}]}), &[]);
+            let gemini = blind(Gemini, &json!({"contents": [{"parts": parts}]}), &[]);
+            assert_eq!([claude, gemini], [expected; 2], "{calls:?}");
+        }
+    }
+}
+
+#[test]
+fn codex_is_blind_unless_the_jails_probe_or_a_command_worked() {
+    let after = |output: Value, probes: &[bool]| {
+        let call = json!({"type": "function_call", "name": "exec_command", "call_id": "c"});
+        let result = json!({"type": "function_call_output", "call_id": "c", "output": output});
+        blind(Codex, &json!({"input": [call, result]}), probes)
     };
-    assert_eq!(
-        ["Script completed EPERM", "Process running EPERM", "EPERM"].map(blind),
-        [false, false, true]
-    );
+    let exited = |code, output| {
+        json!(format!(
+            "Process exited with code {code}\nOutput:\n{output}"
+        ))
+    };
+    let script =
+        |printed: &str| json!([{"text": "Script completed\nOutput:\n"}, {"text": printed}]);
+
+    assert!(!after(exited(1, "panicked at"), &[true]));
+    assert!(!after(exited(0, "bwrap: in a file"), &[]));
+    assert!(!after(script(r#"{"exit_code":0}"#), &[false]));
+    assert!(!after(exited(1, ""), &[false, true]));
+
+    assert!(after(exited(1, "an error of a new kind"), &[false]));
+    assert!(after(exited(1, "Process exited with code 0"), &[]));
+    assert!(after(
+        script(r#"{"exit_code":1,"output":"\"exit_code\":0"}"#),
+        &[]
+    ));
+    assert!(after(script("no status"), &[]));
+    assert!(after(exited(0, ""), &[true, false]), "it broke on the way");
+    assert!(blind(Codex, &json!({"input": []}), &[false]));
+    assert!(!blind(Codex, &json!({"input": []}), &[]));
+}
+
+#[test]
+fn only_this_turns_messages_count_as_sent_back() {
+    let message =
+        |role, text| json!({"type": "message", "role": role, "content": [{"text": text}]});
+    let input = [
+        message("assistant", "an earlier turn's answer"),
+        message("user", "again"),
+        message("assistant", "progress"),
+        message("assistant", " "),
+        json!({"type": "function_call", "name": "view_image", "call_id": "c", "arguments": r#"{"path":"a.png"}"#}),
+        json!({"type": "function_call_output", "call_id": "c", "output": "no such file"}),
+    ];
+    let results = inspect(Codex, &json!({"input": input}))
+        .unwrap()
+        .tool_results;
+    let [result] = &results[..] else {
+        panic!("{results:?}");
+    };
+    assert_eq!(result.messages_before, 1);
+    assert_eq!(result.call, "view_image a.png");
+}
+
+#[test]
+fn a_request_for_a_response_always_says_that_it_is_not_to_be_stored() {
+    let sent = |path, body: &Value| {
+        let inspected = inspect(Codex, body).unwrap().unstored(path).unwrap();
+        serde_json::from_slice::<Value>(&inspected.body).unwrap()
+    };
+    let plain = json!({"model": "m"});
+    for body in [
+        &plain,
+        &json!({"model": "m", "store": null}),
+        &json!({"model": "m", "store": false}),
+    ] {
+        for path in ["/v1/responses", "/backend-api/codex/responses"] {
+            assert_eq!(sent(path, body), json!({"model": "m", "store": false}));
+        }
+    }
+    for path in ["/v1/responses/compact", "/v1/alpha/search"] {
+        assert_eq!(sent(path, &plain), plain);
+    }
 }

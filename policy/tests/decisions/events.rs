@@ -76,14 +76,51 @@ fn a_failed_turn_keeps_its_reason_and_is_no_success() {
 #[test]
 fn a_line_over_the_limit_is_skipped_and_the_next_is_read() {
     let padded = |bytes: usize| json!({"type": "thread.started", "thread_id": "s", "padding": "x".repeat(bytes)});
-    let within = read(Reviewer::Codex, &[padded(1 << 19)]);
+    let within = read(Reviewer::Codex, &[padded(8 << 20)]);
     assert_eq!((within.overflowed, &within.session[..]), (false, "s"));
     let over = read(
         Reviewer::Codex,
-        &[padded(1 << 20), json!({"type": "turn.completed"})],
+        &[padded(12 << 20), json!({"type": "turn.completed"})],
     );
     assert_eq!(
         (over.overflowed, &over.session[..], over.ended),
         (true, "", Some(true))
     );
+}
+
+#[test]
+fn a_message_is_final_only_if_the_turn_ended_on_it() {
+    let codex = |phase: Option<&str>| json!({"type": "item.completed", "item": {"type": "agent_message", "phase": phase}});
+    let command = json!({"type": "item.started", "item": {"type": "command_execution"}});
+    let claude = |kind, name| json!({"type": "assistant", "message": {"content": [{"type": kind, "name": name}]}});
+    let (structured, text, reads) = (
+        claude("tool_use", "StructuredOutput"),
+        claude("text", ""),
+        claude("tool_use", "Read"),
+    );
+    let gemini = json!({"type": "message", "role": "assistant", "content": "{}"});
+    let (calls, ends) = (json!({"type": "tool_use"}), json!({"type": "result"}));
+    let (plain, progress) = (codex(None), codex(Some("commentary")));
+
+    let cases = [
+        (Reviewer::Codex, vec![&plain], 0, true),
+        (Reviewer::Codex, vec![&progress, &command, &plain], 1, true),
+        (Reviewer::Codex, vec![&progress], 0, false),
+        (Reviewer::Codex, vec![&plain, &command], 0, false),
+        (Reviewer::Codex, vec![&plain], 1, false),
+        (Reviewer::Claude, vec![&reads, &structured, &text], 0, true),
+        (Reviewer::Claude, vec![&text, &reads], 0, false),
+        (Reviewer::Claude, vec![&structured, &reads, &text], 0, false),
+        (Reviewer::Gemini, vec![&calls, &gemini, &ends], 0, true),
+        (Reviewer::Gemini, vec![&gemini, &calls, &ends], 0, false),
+        (Reviewer::Gemini, vec![&gemini], 0, false),
+    ];
+    for (reviewer, events, sent_back, is_final) in cases {
+        let events = Vec::from_iter(events.into_iter().cloned());
+        assert_eq!(
+            read(reviewer, &events).last_message_is_final(sent_back),
+            is_final,
+            "{events:?}, {sent_back} sent back"
+        );
+    }
 }

@@ -100,6 +100,11 @@ fn examine(workspace: &Workspace, checks: &mut Vec<Check>) -> Result<()> {
         Ok(abi) => Check::ok("kernel", format!("Landlock ABI {abi}")),
         Err(fault) => Check::failed("kernel", fault, "use a newer kernel"),
     });
+    if let Err(error) = jail::check_sockets() {
+        let hint = "bring the loopback interface up";
+        checks.push(Check::failed("sandbox", &error, hint));
+        return Ok(());
+    }
     let sample = Sample::new()?;
     let of_sample = Setting::load(&sample.workspace, &Reach::default())?;
     let probe = kernel.is_ok().then(probe);

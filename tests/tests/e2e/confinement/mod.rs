@@ -11,4 +11,4 @@ mod real_codex;
 mod running;
 mod targets;
 mod tools;
-mod watching;
+pub mod watching;

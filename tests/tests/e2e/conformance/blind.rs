@@ -1,8 +1,11 @@
 //! A reviewer that could not read, or did not read its subject, has given no review.
 
+use crate::confinement::watching::{assert_failed, copy_program, entries};
 use extrev_tests::extrev::answer;
 use extrev_tests::{Cli, Project, Step, clis};
 use std::collections::HashSet;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 
 for_each_cli!(
     a_large_input_arrives_whole_through_its_parts,
@@ -94,12 +97,65 @@ fn codex_without_the_bubblewrap_stand_in_is_blind() {
         let (ran, read, _) = review(":", model);
         ran.exits(0);
         assert!(read);
-        // The stand-in is in the first folder on the jail's PATH.
-        let (ran, read, run) = review("PATH=${PATH#*:}", model);
-        ran.exits(3).says("the review was blind");
-        assert_eq!(
-            (read, &run["status"], &run["cause"]),
-            (false, &"error".into(), &"blind".into())
-        );
+        // The stand-in is in the first folder on the jail's PATH. With only that folder, a shell finds no program.
+        for path in ["PATH=${PATH#*:}", "PATH=${PATH%%:*}"] {
+            let (ran, read, run) = review(path, model);
+            ran.exits(3).says("the review was blind");
+            assert_eq!(
+                (read, &run["status"], &run["cause"]),
+                (false, &"error".into(), &"blind".into())
+            );
+        }
+    }
+}
+
+/// codex starts each command through its own program, which an update can replace with one that the jail cannot run.
+#[test]
+fn codex_that_is_replaced_before_its_last_command_is_blind() {
+    for commands_that_work in [0, 1] {
+        let project = Project::with_spec();
+        let codex = project.bin().join("codex");
+        copy_program(&clis::native_codex(), &codex);
+        project.vendor.play_with(move |request| {
+            if request.tool_results().len() == commands_that_work {
+                copy_program("/bin/false".as_ref(), &codex);
+            }
+            vec![
+                Step::read("spec.md"),
+                Step::read("src/auth.rs"),
+                Step::answer(answer([])),
+            ]
+        });
+
+        project.review("codex", &["--model", "gpt-5.5"]).exits(3);
+
+        let results = project.vendor.tool_results().concat();
+        assert_eq!(results.contains("# Login"), commands_that_work == 1);
+        assert!(!results.contains("ordinary-source-marker"));
+        assert_failed(&project, "error", "blind");
+    }
+}
+
+#[test]
+fn a_cli_with_no_shell_that_cannot_open_a_file_of_the_copy_is_blind() {
+    for cli in [Cli::Claude, Cli::Gemini] {
+        let project = Project::with_spec();
+        let runs = project
+            .tmp()
+            .join(format!("extrev-{}", nix::unistd::geteuid()));
+        project.vendor.play_with(move |_| {
+            for run in entries(&runs) {
+                let _ = fs::set_permissions(
+                    run.join("project/src/auth.rs"),
+                    Permissions::from_mode(0o000),
+                );
+            }
+            vec![Step::read("src/auth.rs"), Step::answer(answer([]))]
+        });
+
+        project.review(cli.name(), &[]).exits(3);
+
+        assert!(!project.vendor.received().contains("ordinary-source-marker"));
+        assert_failed(&project, "error", "blind");
     }
 }

@@ -9,6 +9,7 @@ use std::time::Duration;
 for_each_cli!(
     a_repositorys_own_set_up_has_no_effect,
     a_repository_cannot_blind_a_search,
+    a_git_folder_above_the_temp_folder_hides_nothing_from_a_search,
     names_and_commit_messages_stay_out_of_the_prompt,
     a_spec_arrives_as_written_and_inlines_nothing
 );
@@ -184,6 +185,39 @@ fn a_repository_cannot_blind_a_search(cli: Cli) {
             is_found,
             "{flags:?}"
         );
+    }
+}
+
+fn a_git_folder_above_the_temp_folder_hides_nothing_from_a_search(cli: Cli) {
+    for is_a_repository in [false, true] {
+        let mut project = Project::with_spec();
+        project.write(".gitignore", "src/\n");
+        project.write("lib/.gitignore", "*.rs\n");
+        project.write("lib/more.rs", "token.len() // nested-marker\n");
+        project.git(&["add", "--force", "lib"]);
+        project.commit("Ignore what is tracked");
+        let above = project.root().join("above");
+        for folder in [".git", "tmp"] {
+            std::fs::create_dir_all(above.join(folder)).unwrap();
+        }
+        if is_a_repository {
+            project.git(&["init", "--quiet", above.to_str().unwrap()]);
+            project.write(above.join(".gitignore"), "*\n");
+        }
+        project.set_env("TMPDIR", above.join("tmp"));
+        project
+            .vendor
+            .play([Step::grep("token.len"), Step::answer(answer([]))]);
+
+        project.review(cli.name(), &[]).exits(0);
+
+        let found = project.vendor.tool_results().concat();
+        for marker in ["ordinary-source-marker", "nested-marker"] {
+            assert!(
+                found.contains(marker) && !found.contains("denied"),
+                "{found}"
+            );
+        }
     }
 }
 

@@ -38,12 +38,23 @@ pub fn check(input: &[u8]) -> bool {
         let request: Value = serde_json::from_slice(&sent).unwrap();
         assert_redacted(&request);
         match reviewer {
-            Reviewer::Codex => openai(&request, rules.web),
+            Reviewer::Codex => {
+                openai(&request, rules.web);
+                assert_not_stored(&rules, &body);
+            }
             Reviewer::Claude => anthropic(&request, rules.web),
             Reviewer::Gemini => google(&request, rules.web),
         }
     }
     accepted
+}
+
+fn assert_not_stored(rules: &Rules, body: &[u8]) {
+    let inspected = rules.inspect(body.to_vec(), None, &REDACTOR).unwrap();
+    let sent = inspected.unstored("/v1/responses").unwrap().body;
+    let request: Value = serde_json::from_slice(&sent).unwrap();
+    assert_eq!(request["store"], false);
+    assert_redacted(&request);
 }
 
 fn redaction(text: &[u8]) {

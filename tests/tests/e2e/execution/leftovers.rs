@@ -1,0 +1,46 @@
+//! What a killed run leaves, the next one clears.
+
+use crate::confinement::watching::*;
+use extrev_tests::extrev::answer;
+use extrev_tests::{Fault, Project, Step};
+use std::path::Path;
+
+/// Every file under `folder`.
+fn files_in(project: &Project, folder: &Path) -> String {
+    let mut find = project.command("find");
+    let found = find.arg(folder).args(["!", "-type", "d"]).output().unwrap();
+    String::from_utf8(found.stdout).unwrap()
+}
+
+#[test]
+fn the_next_review_clears_the_temp_files_of_a_killed_one() {
+    let project = Project::with_spec();
+    project
+        .vendor
+        .play([Step::read("spec.md"), Step::Fail(Fault::Stall)]);
+    let mut review = start(&mut project.extrev_command(&REVIEW));
+    project.vendor.wait_for_model_requests(2);
+    review.kill().unwrap();
+    finish(review);
+    wait_for("the jail to end", || {
+        processes(&project).is_empty().then_some(())
+    });
+    assert_ne!(files_in(&project, &project.tmp()), "");
+
+    project.vendor.play([Step::answer(answer([]))]);
+    project.review("codex", &[]).exits(0);
+
+    assert_eq!(files_in(&project, &project.tmp()), "");
+}
+
+#[test]
+fn the_next_saved_conversation_clears_the_draft_of_a_killed_run() {
+    let project = Project::with_spec();
+    let state = project.home().join(".local/state/extrev");
+    project.write_home(state.join("drafts/run-killed/conversation"), "half of it");
+
+    project.review("codex", &[]).exits(0);
+
+    assert_eq!(files_in(&project, &state.join("drafts")), "");
+    assert_eq!(entries(state.join("conversations")).len(), 2);
+}
