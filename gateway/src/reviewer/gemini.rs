@@ -55,6 +55,8 @@ impl Adapter for Gemini {
         setup
             .set("GEMINI_CLI_TRUST_WORKSPACE", "false")
             .set("GEMINI_CLI_NO_RELAUNCH", "true");
+        // Without ripgrep it tries `git grep`, which skips what a `.gitignore` matches. If that fails, it uses grep.
+        setup.set("GIT_DIR", "/dev/null");
         match login {
             LoginKind::ApiKey => setup.set("GEMINI_API_KEY", PLACEHOLDER),
             LoginKind::Subscription => setup

@@ -166,11 +166,12 @@ fn a_repository_cannot_blind_a_search(cli: Cli) {
     }
     project.write(".gemini/settings.json", "{");
     project.commit("Blind");
-    for (flags, is_found) in [
-        (&[][..], true),
-        (&["--history"], true),
-        (&["--show", ".rgignore"], false),
-    ] {
+    let mut cases = vec![(&[][..], true), (&["--history"], true)];
+    // The control works through ripgrep, which Gemini CLI has only where the machine does.
+    if cli != Cli::Gemini {
+        cases.push((&["--show", ".rgignore"], false));
+    }
+    for (flags, is_found) in cases {
         project.vendor.forget();
         project
             .vendor
