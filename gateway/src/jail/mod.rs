@@ -36,6 +36,9 @@ use std::time::{Duration, Instant};
 /// How often a [`Watcher`] is asked whether to go on.
 const TICK: Duration = Duration::from_millis(50);
 pub const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+/// The way out of a coding agent's own sandbox.
+pub const LEAVE_THE_SANDBOX: &str = "use extrev's MCP server, which an agent starts outside its sandbox \
+    (`codex mcp add extrev -- extrev mcp`), or run this in a terminal";
 
 /// The Landlock ABI to use, or a refusal where the promise cannot be kept.
 pub fn landlock_abi() -> Result<u8> {
@@ -72,8 +75,7 @@ pub fn check_sockets() -> Result<()> {
         None => "a sandbox",
     };
     let message = format!(
-        "extrev is running inside {sandbox}, which forbids the network; use extrev's MCP server, which an agent \
-         starts outside its sandbox (`codex mcp add extrev -- extrev mcp`), or run this in a terminal"
+        "extrev is running inside {sandbox}, which forbids the network; {LEAVE_THE_SANDBOX}"
     );
     Err(Error::failed(Cause::Jail, message))
 }

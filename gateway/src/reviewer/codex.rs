@@ -1,14 +1,17 @@
 //! codex keeps `--sandbox read-only`, and runs each command through extrev's stand-in for bubblewrap.
 
 use super::{Adapter, Room, Setup};
-use crate::error::{Context, Result};
-use crate::jail::CommandLog;
+use crate::error::{Context, Error, Result, shown};
 use crate::jail::bwrap::{self, InnerPlan};
+use crate::jail::{self, CommandLog};
 use crate::{files, scratch};
 use extrev_policy::egress::{LoginKind, PLACEHOLDER};
 use extrev_policy::invocation::Invocation;
 use extrev_policy::jail_plan::{Access, Grant};
+use extrev_policy::outcome::Cause;
 use serde_json::json;
+use std::fs;
+use std::path::PathBuf;
 
 const SETTINGS: &str = include_str!("codex.toml");
 const COMMAND_LOG: &str = "commands.log";
@@ -35,7 +38,7 @@ impl Adapter for Codex {
             .unwrap_or_default();
         let search = if invocation.web { "live" } else { "disabled" };
         // `$name` in a spec would put that skill into the prompt as an instruction, and no one setting stops them all.
-        let turn_off = |path: &std::path::PathBuf| {
+        let turn_off = |path: &PathBuf| {
             format!(
                 "[[skills.config]]\npath = {}\nenabled = false\n",
                 toml::Value::from(&*path.to_string_lossy())
@@ -66,10 +69,9 @@ impl Adapter for Codex {
         // codex runs this slow script twice, to name the system in a header. Without it, it reads /etc/os-release.
         std::os::unix::fs::symlink("/bin/false", room.bin().join("lsb_release"))
             .at("make a link in", room.bin())?;
-        // codex runs no command unless it can list this folder, whatever TMPDIR says.
-        let daemon =
-            scratch::own_folder(format!("/tmp/codex-daemon-{}", nix::unistd::geteuid()).into())?;
-        setup.grants.push(Grant::new(Access::List, daemon));
+        setup
+            .grants
+            .push(Grant::new(Access::List, daemon_folder()?));
         let plan = room.given.join("inner-plan.json");
         setup.set(bwrap::PLAN_VARIABLE, &plan);
         let inner = InnerPlan {
@@ -93,4 +95,20 @@ impl Adapter for Codex {
     fn command_log(&self, room: &Room) -> Option<CommandLog> {
         Some(CommandLog::read(&room.home.join(COMMAND_LOG)))
     }
+}
+
+/// codex runs no command unless it can list this folder, whatever TMPDIR says.
+fn daemon_folder() -> Result<PathBuf> {
+    let folder = format!("/tmp/codex-daemon-{}", nix::unistd::geteuid());
+    let folder = scratch::own_folder(folder.into())?;
+    // codex's sandbox covers it, also where it allows the network.
+    if let Err(error) = fs::read_dir(&folder) {
+        let message = format!(
+            "codex cannot list {} ({error}), as happens inside codex's sandbox; {}",
+            shown(&folder),
+            jail::LEAVE_THE_SANDBOX
+        );
+        return Err(Error::failed(Cause::Jail, message));
+    }
+    Ok(folder)
 }

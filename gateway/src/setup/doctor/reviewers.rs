@@ -137,6 +137,7 @@ fn one(
                 &name,
                 "read a file and answered, for a scripted model on this machine",
             ),
+            Err(error) if error.cause == Some(Cause::Jail) => Check::failed(&name, &error, &mend),
             Err(fault) => Check::problem(
                 &name,
                 fault.message.replace("; run `extrev doctor`", ""),
@@ -168,6 +169,9 @@ impl Practice<'_> {
             (true, false, _) => Err(Error::no(
                 "it answered without the file that it was asked for, so it is blind",
             )),
+            (false, ..) if run.cause == Some(Cause::Jail) => {
+                Err(Error::failed(Cause::Jail, &run.reason))
+            }
             (false, _, said) if said.is_empty() => Err(Error::no(&run.reason)),
             (false, _, said) => Err(Error::no(format!("{} (it said {said:?})", run.reason))),
         }

@@ -4,6 +4,7 @@ use extrev_tests::extrev::binary;
 use extrev_tests::{Cli, Project, Step, bare};
 
 const SANDBOXES: [&str; 2] = ["read-only", "workspace-write"];
+const WITH_NETWORK: &str = "workspace-write -c sandbox_workspace_write.network_access=true";
 
 /// What codex is told when it runs `extrev ARGUMENTS`. A run that hangs is killed.
 fn run_by_codex(project: &Project, sandbox: &str, arguments: &str) -> String {
@@ -15,7 +16,8 @@ fn run_by_codex(project: &Project, sandbox: &str, arguments: &str) -> String {
         .vendor
         .play([Step::shell(command), Step::answer("Done.")]);
     let mut codex = project.command(Cli::Codex.path());
-    codex.args(["exec", "--model", "gpt-5.5", "--sandbox", sandbox]);
+    codex.args(["exec", "--model", "gpt-5.5", "--sandbox"]);
+    codex.args(sandbox.split(' '));
     // Or codex would leave an empty `.git` in the machine's own /tmp.
     codex.args(["-c", "sandbox_workspace_write.exclude_slash_tmp=true"]);
     assert!(codex.arg("Run it.").output().unwrap().status.success());
@@ -50,6 +52,13 @@ fn doctor_the_demo_and_a_job_name_codexs_sandbox_and_point_to_the_mcp_server() {
             assert_points_to_the_mcp_server(&run_by_codex(&project, sandbox, arguments), code);
         }
     }
+}
+
+#[test]
+fn where_the_sandbox_allows_the_network_doctor_still_names_it_for_codex() {
+    let told = run_by_codex(&Project::with_spec(), WITH_NETWORK, "doctor");
+    assert_points_to_the_mcp_server(&told, 1);
+    assert!(!told.contains("blind"), "{told}");
 }
 
 #[test]
