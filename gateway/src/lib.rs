@@ -24,6 +24,7 @@ pub mod run;
 pub mod scratch;
 pub mod setup;
 pub mod snapshot;
+pub mod status;
 pub mod subject;
 mod threads;
 pub mod user;

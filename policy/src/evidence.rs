@@ -1,8 +1,13 @@
 //! Checks a finding's quote against what the reviewer could read, and gives the finding its fingerprint.
 
+mod scope;
+
 use crate::finding::{Evidence, Finding};
 use crate::{hash, text};
 use std::collections::HashMap;
+
+/// Of a quote that stands in a file more often, only the copies nearest to it are told apart.
+const MAX_COPIES: usize = 64;
 
 /// The subject and the snapshot, and nothing else.
 pub trait Sources {
@@ -12,72 +17,93 @@ pub trait Sources {
     fn subject(&self) -> Vec<(&str, &str)>;
 }
 
+/// Sets each finding's evidence, its place and its fingerprint.
 pub fn check(findings: &mut [Finding], sources: &dyn Sources) {
-    let mut files: HashMap<String, Option<(String, Searchable)>> = HashMap::new();
+    let mut files: HashMap<String, Option<Searchable>> = HashMap::new();
     let mut subject = None;
     for finding in findings {
         let (path, line) = parse_location(&finding.location);
-        let read = || {
-            sources
-                .file(path)
-                .map(|(path, text)| (path, Searchable::new(&text)))
-        };
-        let named = files.entry(path.to_owned()).or_insert_with(read).as_ref();
-        let path = named.map_or(path, |(path, _)| path);
+        let named = files.entry(path.to_owned()).or_insert_with(|| {
+            let (path, text) = sources.file(path)?;
+            Some(Searchable::new(&path, &text))
+        });
+        let path = named.as_ref().map_or(path, |file| &file.name).to_owned();
         if named.is_some() {
-            (finding.file, finding.line) = (path.to_owned(), line);
+            finding.file = path.clone();
+            finding.line = line;
         }
-        let quote = squeeze(&finding.quote);
-        if !quote.is_empty() {
-            let mut search = |quote: &str| {
-                named
-                    .and_then(|(_, text)| Some((path, text.find(quote, line)?)))
-                    .or_else(|| {
-                        let parts = subject.get_or_insert_with(|| {
-                            Vec::from_iter(
-                                sources
-                                    .subject()
-                                    .into_iter()
-                                    .map(|(name, text)| (name, Searchable::new(text))),
-                            )
-                        });
-                        let (same, others) = (
-                            parts.iter().filter(|p| p.0 == path),
-                            parts.iter().filter(|p| p.0 != path),
-                        );
-                        same.chain(others)
-                            .find_map(|(name, text)| Some((*name, text.find(quote, line)?)))
-                    })
-            };
-            let found = search(&quote).or_else(|| {
-                let places: Option<Vec<_>> = sides(&finding.quote)
-                    .iter()
-                    .map(|side| search(side))
-                    .collect();
-                places?.first().copied()
-            });
-            finding.evidence = Some(if found.is_some() {
-                Evidence::Found
-            } else {
-                Evidence::NotFound
-            });
-            if let Some((file, line)) = found {
-                (finding.file, finding.line) = (file.to_owned(), Some(line));
+
+        if !squeeze(&finding.quote).is_empty() {
+            let mut found = find(named.as_slice(), &path, &finding.quote, line);
+            if found.is_none() {
+                let parts = subject.get_or_insert_with(|| searchable_subject(sources));
+                found = find(parts, &path, &finding.quote, line);
+            }
+            finding.evidence = Some(Evidence::NotFound);
+            if let Some(place) = found {
+                finding.evidence = Some(Evidence::Found);
+                finding.file = place.file;
+                finding.line = Some(place.line);
+                finding.within = Some(place.within);
+                finding.occurrence = place.occurrence;
             }
         }
         finding.fingerprint = fingerprint(finding);
     }
 }
 
-/// Covers the title as well as the quote: two faults on one line must not share a dismissal.
-pub fn fingerprint(finding: &Finding) -> String {
-    let title = Vec::from_iter(text::words(&finding.title)).join(" ");
-    let place = if finding.file.is_empty() {
+fn searchable_subject(sources: &dyn Sources) -> Vec<Searchable> {
+    let parts = sources.subject().into_iter();
+    parts
+        .map(|(name, text)| Searchable::new(name, text))
+        .collect()
+}
+
+/// Where a quote was found.
+struct Place {
+    file: String,
+    line: u64,
+    within: Vec<String>,
+    occurrence: Option<[usize; 2]>,
+}
+
+/// Looks for a quote as it is, and then as part of a diff, whose sides must all be real.
+fn find(texts: &[Searchable], path: &str, quote: &str, near: Option<u64>) -> Option<Place> {
+    if let Some(place) = find_squeezed(texts, path, &squeeze(quote), near) {
+        return Some(place);
+    }
+    let mut places = Vec::new();
+    for side in sides(quote) {
+        places.push(find_squeezed(texts, path, &side, near)?);
+    }
+    places.into_iter().next()
+}
+
+/// The texts named `path` are searched first.
+fn find_squeezed(
+    texts: &[Searchable],
+    path: &str,
+    quote: &str,
+    near: Option<u64>,
+) -> Option<Place> {
+    let named = texts.iter().filter(|text| text.name == path);
+    let others = texts.iter().filter(|text| text.name != path);
+    named.chain(others).find_map(|text| text.find(quote, near))
+}
+
+/// The file that a finding is about: the one in the project, or else the one that it names.
+pub fn named_file(finding: &Finding) -> &str {
+    if finding.file.is_empty() {
         parse_location(&finding.location).0
     } else {
         &finding.file
-    };
-    hash::of_parts([place, &squeeze(&finding.quote), &title])[..16].to_owned()
+    }
+}
+
+/// Covers the title as well as the quote: two faults on one line must not share a dismissal.
+pub fn fingerprint(finding: &Finding) -> String {
+    let title = Vec::from_iter(text::words(&finding.title)).join(" ");
+    hash::of_parts([named_file(finding), &squeeze(&finding.quote), &title])[..16].to_owned()
 }
 
 /// Splits `src/a.rs:12-14`, `src/a.rs#L12` or `src/a.rs line 12` into the path and the first line.
@@ -119,36 +145,67 @@ fn sides(quote: &str) -> Vec<String> {
         .collect()
 }
 
+/// Text without controls or white space, as quotes are compared.
 pub fn squeeze(text: &str) -> String {
     text::without_controls(text, true)
         .split_whitespace()
         .collect()
 }
 
-/// Text without its white space, since models re-indent and re-wrap what they quote.
+/// A text, and the same without its white space, since models re-indent and re-wrap what they quote.
 struct Searchable {
+    name: String,
+    lines: Vec<String>,
     squeezed: String,
     line_starts: Vec<usize>,
 }
 
 impl Searchable {
-    fn new(text: &str) -> Self {
-        let (mut squeezed, mut line_starts) = (String::with_capacity(text.len()), Vec::new());
-        for line in text.lines() {
+    fn new(name: &str, text: &str) -> Self {
+        let lines: Vec<String> = text.lines().map(str::to_owned).collect();
+        let mut squeezed = String::with_capacity(text.len());
+        let mut line_starts = Vec::new();
+        for line in &lines {
             line_starts.push(squeezed.len());
             squeezed.push_str(&squeeze(line));
         }
         Self {
+            name: name.to_owned(),
+            lines,
             squeezed,
             line_starts,
         }
     }
 
-    /// The line of the occurrence nearest to the line that the reviewer named.
-    fn find(&self, quote: &str, near: Option<u64>) -> Option<u64> {
-        let starts = memchr::memmem::find_iter(self.squeezed.as_bytes(), quote);
-        let lines = starts.map(|at| self.line_starts.partition_point(|&start| start <= at) as u64);
-        lines.min_by_key(|line| line.abs_diff(near.unwrap_or(0)))
+    /// The copy of the quote that is nearest to the line that the reviewer named.
+    fn find(&self, quote: &str, near: Option<u64>) -> Option<Place> {
+        let mut copies = Vec::new();
+        for start in memchr::memmem::find_iter(self.squeezed.as_bytes(), quote) {
+            copies.push(self.line_at(start)..self.line_at(start + quote.len() - 1) + 1);
+        }
+        copies.sort_by_key(|lines| (lines.start as u64 + 1).abs_diff(near.unwrap_or(0)));
+        copies.truncate(MAX_COPIES);
+        let nearest = copies.first()?;
+        let within = scope::around(&self.name, &self.lines, nearest.clone());
+
+        let (mut before, mut all) = (0, 0);
+        for copy in &copies {
+            if scope::around(&self.name, &self.lines, copy.clone()) == within {
+                before += usize::from(copy.start < nearest.start);
+                all += 1;
+            }
+        }
+        Some(Place {
+            file: self.name.clone(),
+            line: nearest.start as u64 + 1,
+            within,
+            occurrence: (all > 1).then_some([before + 1, all]),
+        })
+    }
+
+    /// The index of the line that holds a byte of the squeezed text.
+    fn line_at(&self, offset: usize) -> usize {
+        self.line_starts.partition_point(|&start| start <= offset) - 1
     }
 }
 

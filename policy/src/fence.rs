@@ -33,10 +33,28 @@ impl Fence {
         let _ = writeln!(self.text, "- {}", text::line(item));
     }
 
+    /// An item that is only a label, with a text of any number of lines under it.
     pub fn prose(&mut self, label: &str, prose: &str) {
         self.item(&format!("[{label}]"));
-        for line in text::block(prose).lines() {
+        self.more(prose);
+    }
+
+    /// Further lines of the last item, with their indentation.
+    pub fn more(&mut self, lines: &str) {
+        for line in text::block(lines).lines() {
             let _ = writeln!(self.text, "  | {line}");
+        }
+    }
+
+    /// A line of extrev's own about the last item.
+    pub fn remark(&mut self, remark: &str) {
+        let _ = writeln!(self.text, "  # {}", text::line(remark));
+    }
+
+    /// The first lines of what the last item quotes, with their indentation.
+    pub fn quote(&mut self, quote: &str, most_lines: usize) {
+        for line in text::block(quote).lines().take(most_lines) {
+            let _ = writeln!(self.text, "  > {line}");
         }
     }
 

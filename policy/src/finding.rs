@@ -79,9 +79,6 @@ pub struct Finding {
     pub disposition: Option<Disposition>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub disposition_reason: String,
-    /// Of two decisions on one subject, the later has the greater number. Not stored: the chain knows it.
-    #[serde(skip)]
-    pub disposition_order: usize,
     /// The lines that the finding is about, as the reviewer quoted them.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub quote: String,
@@ -94,6 +91,15 @@ pub struct Finding {
     /// Where the quote really starts when it was found; otherwise what the reviewer said.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u64>,
+    /// The definitions or headings around a quote that was found, from the outermost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub within: Option<Vec<String>>,
+    /// Where the quote stands there more than once: which of how many this is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub occurrence: Option<[usize; 2]>,
+    /// The id of the problem that this reports. Absent in version 1 of the format.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub problem: String,
     /// Stays the same when lines move.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub fingerprint: String,

@@ -6,6 +6,7 @@
 pub mod answer;
 pub mod config;
 pub mod conversation;
+pub mod delivery;
 pub mod egress;
 pub mod events;
 pub mod evidence;

@@ -23,6 +23,8 @@ words! {
         Config = "config",
         NotInstalled = "not_installed",
         NothingToReview = "nothing_to_review",
+        /// Only in a verdict: there is no run on this content.
+        NeverAsked = "never_asked",
         CapacityBlocked = "capacity_blocked",
         Kernel = "kernel",
         Snapshot = "snapshot",
@@ -50,9 +52,8 @@ impl Cause {
     pub fn status(self) -> Status {
         use Cause::*;
         match self {
-            Off | Config | NotInstalled | NothingToReview | CapacityBlocked | Kernel => {
-                Status::Skipped
-            }
+            Off | Config | NotInstalled | NothingToReview | NeverAsked | CapacityBlocked
+            | Kernel => Status::Skipped,
             Answer => Status::Unparsable,
             _ => Status::Error,
         }
@@ -76,4 +77,11 @@ words! {
 pub struct Usage {
     pub input_tokens: u64,
     pub output_tokens: u64,
+}
+
+impl Kind {
+    /// Whether findings are asked for, and not an answer or a plan.
+    pub fn seeks_findings(self) -> bool {
+        matches!(self, Self::Review | Self::Audit)
+    }
 }

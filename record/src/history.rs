@@ -3,30 +3,29 @@
 mod decide;
 mod salvage;
 
-pub use decide::decide;
+pub use decide::{decide, finding_named};
 pub use salvage::{Salvaged, Sides};
 
 use crate::run::Run;
-use extrev_policy::finding::State;
+
 use memchr::memmem::Finder;
-use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
-use std::borrow::Cow;
+
 use std::io::{self, Write};
-use std::marker::PhantomData;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Damaged(String);
 
-/// `R` is how each run is read: unparsed, or as the few fields that a question needs.
-pub struct Document<'a, R = &'a RawValue> {
-    pub runs: Vec<R>,
+/// A history's file, with its records unparsed.
+pub struct Document<'a> {
+    pub runs: Vec<&'a RawValue>,
     pub chain: Vec<&'a RawValue>,
     others: Vec<(String, &'a RawValue)>,
 }
 
-impl<'a, R: Deserialize<'a>> Document<'a, R> {
+impl<'a> Document<'a> {
     /// `None` is a history that does not exist yet. An empty file is damage: something truncated it.
     pub fn parse(bytes: Option<&'a [u8]>) -> Result<Self, Damaged> {
         let Some(bytes) = bytes else {
@@ -42,14 +41,18 @@ impl<'a, R: Deserialize<'a>> Document<'a, R> {
             |fault: serde_json::Error| Damaged(extrev_policy::text::brief(&fault.to_string(), 160));
         serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(damaged)
     }
-}
 
-impl Document<'_> {
     /// The first run with this id, and its place.
     pub fn find(&self, run_id: &str) -> Option<(usize, Run)> {
         let mut candidates =
             mentioning(&self.runs, run_id).map(|(at, raw)| (at, Run::from_stored(raw.get())));
         candidates.find(|(_, run)| run.run_id == run_id)
+    }
+
+    /// The runs that may hold `text` anywhere.
+    pub fn runs_mentioning(&self, text: &str) -> Vec<Run> {
+        let stored = mentioning(&self.runs, text);
+        stored.map(|(_, raw)| Run::from_stored(raw.get())).collect()
     }
 
     /// Whether a key is repeated outside the records.
@@ -99,16 +102,16 @@ pub fn mentioning<'a>(
         .filter(move |(_, raw)| finder.find(raw.get().as_bytes()).is_some())
 }
 
-impl<'a, R: Deserialize<'a>> Deserialize<'a> for Document<'a, R> {
+impl<'a> Deserialize<'a> for Document<'a> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(TopLevel(PhantomData))
+        deserializer.deserialize_map(TopLevel)
     }
 }
 
-struct TopLevel<R>(PhantomData<R>);
+struct TopLevel;
 
-impl<'a, R: Deserialize<'a>> Visitor<'a> for TopLevel<R> {
-    type Value = Document<'a, R>;
+impl<'a> Visitor<'a> for TopLevel {
+    type Value = Document<'a>;
 
     fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.write_str("an object with `reviews`")
@@ -131,38 +134,6 @@ impl<'a, R: Deserialize<'a>> Visitor<'a> for TopLevel<R> {
             chain: chain.unwrap_or_default(),
             others,
         })
-    }
-}
-
-/// What `pending` needs of a run, read in the same pass as the file.
-#[derive(serde::Deserialize)]
-pub struct Pending<'a> {
-    #[serde(borrow, default)]
-    pub run_id: Cow<'a, str>,
-    #[serde(borrow, default)]
-    status: Cow<'a, str>,
-    findings: Option<Vec<Decided>>,
-}
-
-#[derive(serde::Deserialize)]
-struct Decided {
-    disposition: Option<IgnoredAny>,
-    state: Option<State>,
-}
-
-impl Pending<'_> {
-    /// How many findings of a completed run have no disposition, and do not repeat a dismissed one.
-    pub fn undecided(&self) -> usize {
-        let findings = self
-            .findings
-            .iter()
-            .flatten()
-            .filter(|_| self.status == "completed");
-        findings
-            .filter(|finding| {
-                finding.disposition.is_none() && finding.state != Some(State::Dismissed)
-            })
-            .count()
     }
 }
 
@@ -193,7 +164,7 @@ mod tests {
             r#"{"reviews": [], "reviews": []}"#,
         ] {
             assert!(
-                Document::<&RawValue>::parse(Some(damaged.as_bytes())).is_err(),
+                Document::parse(Some(damaged.as_bytes())).is_err(),
                 "{damaged}"
             );
         }

@@ -6,8 +6,10 @@
 #![forbid(unsafe_code)]
 
 pub mod chain;
+pub mod gap;
 pub mod history;
-pub mod ledger;
-pub mod panel;
+pub mod problem;
 pub mod run;
 pub mod subject;
+pub mod timeline;
+pub mod verdict;

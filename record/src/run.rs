@@ -1,5 +1,6 @@
 //! A run as it is stored in the history. The first seven fields are the ones that Correctless's script writes.
 
+use crate::problem::ProblemId;
 use crate::subject::SubjectNote;
 use extrev_policy::finding::{Finding, Severity, State};
 use extrev_policy::gate::{Losses, Prose};
@@ -8,9 +9,11 @@ use extrev_policy::json::is_default;
 use extrev_policy::outcome::{Cause, Kind, Status, Usage};
 use extrev_policy::reviewer::Reviewer;
 use extrev_policy::scorecard::Scorecard;
+use extrev_policy::words;
 use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
 
 /// In place of a model's name, where the choice was the CLI's and it made no request.
@@ -60,7 +63,19 @@ pub struct Run {
     pub prose: Prose,
     #[serde(skip_serializing_if = "is_default")]
     pub losses: Losses,
-    /// Findings of earlier rounds that this run did not repeat.
+    /// The problems of earlier rounds that this one found gone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fixed: Vec<ProblemId>,
+    /// Fixed problems that are open again, since the content that had them is back.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reopened: Vec<ProblemId>,
+    /// Runs under other names, such as a branch's former one, whose rounds this run goes on from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub follows: Vec<String>,
+    /// Only problems that concern the change's own files count, as with `--staged` and `--commit`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub own_files_only: bool,
+    /// Only in version 1 of the format: copies of the earlier findings that this run did not repeat.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub carried: Vec<Carried>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -94,6 +109,8 @@ pub struct Receipt {
     pub snapshot: String,
     /// SHA-256 over subject, snapshot, prompt and reviewer, for `--reuse`.
     pub request: String,
+    /// How much of the prompt reached the vendor.
+    pub delivery: Delivery,
     pub files: u64,
     pub layers: Vec<String>,
     /// What flags opened beyond the defaults.
@@ -117,7 +134,72 @@ pub struct Receipt {
     pub refused: BTreeMap<String, u64>,
 }
 
+words! {
+    /// How much of a prompt reached the vendor, as the broker saw it.
+    #[derive(Default)]
+    pub enum Delivery {
+        /// Every line of the subject stood in a request that the vendor took.
+        Whole = "whole",
+        /// The subject did not fit the prompt, and lay in files for the reviewer to open.
+        TooLarge = "too_large",
+        /// An input lay in such files, and not all of them were opened.
+        Unopened = "unopened",
+        /// Some line of the prompt stood in no request that the vendor took.
+        NotSent = "not_sent",
+        /// Version 1 of the format did not check, and its completed reviews count as they did.
+        #[default]
+        NotChecked = "not_checked",
+    }
+}
+
 impl Run {
+    /// Whether the reviewer gave a usable answer.
+    pub fn is_completed(&self) -> bool {
+        self.status == Status::Completed
+    }
+
+    /// The subject, if extrev itself asked for findings on it.
+    pub fn reviewed_subject(&self) -> Option<&SubjectNote> {
+        if self.kind.seeks_findings() && !self.reported_by_caller {
+            self.subject.as_ref()
+        } else {
+            None
+        }
+    }
+
+    /// Whether it is a completed review, which can raise and close its subject's problems.
+    pub fn is_round(&self) -> bool {
+        self.is_completed() && self.reviewed_subject().is_some()
+    }
+
+    /// Whether both are members of one panel.
+    pub fn is_in_panel_with(&self, other: &Self) -> bool {
+        !self.group.is_empty() && self.group == other.group
+    }
+
+    /// The hash of the copy of the project that the reviewer had.
+    pub fn snapshot(&self) -> Option<&str> {
+        Some(&self.receipt.as_ref()?.snapshot)
+    }
+
+    /// Whether both saw the same subject in the same project.
+    pub fn has_content_of(&self, other: &Self) -> bool {
+        match (&self.subject, &other.subject) {
+            (Some(ours), Some(theirs)) => {
+                ours.hash == theirs.hash && self.snapshot() == other.snapshot()
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether the prompt, with its list of earlier problems, went to the vendor.
+    pub fn reached_the_model(&self) -> bool {
+        self.receipt
+            .as_ref()
+            .is_some_and(|receipt| receipt.delivery != Delivery::NotSent)
+    }
+
+    /// Correctless's script names no reviewer, and knows only codex.
     pub fn reviewer(&self) -> Reviewer {
         self.reviewer.unwrap_or(Reviewer::Codex)
     }
@@ -147,45 +229,64 @@ impl Run {
             .filter(|_| self.model != DEFAULT_MODEL)
     }
 
-    /// Reads a stored run. Correctless's `record` stores whatever it is given, so fields may have any type.
+    /// Reads a stored run. Correctless's `record` stores whatever it is given, so a field may have
+    /// any type, and one that makes no sense must not cost the others.
     pub fn from_stored(json: &str) -> Self {
-        serde_json::from_str(json)
-            .unwrap_or_else(|_| Self::salvage(&serde_json::from_str(json).unwrap_or_default()))
-    }
-
-    fn salvage(run: &Value) -> Self {
-        let text = |object: &Value, key| match &object[key] {
-            Value::String(text) => text.clone(),
-            Value::Null => String::new(),
-            other => other.to_string(),
-        };
-        let finding = |finding: &Value| Finding {
-            id: text(finding, "id"),
-            title: text(finding, "title"),
-            severity: Severity::from_spelling(&text(finding, "severity")).unwrap_or_default(),
-            category: text(finding, "category"),
-            location: text(finding, "location"),
-            description: text(finding, "description"),
-            disposition: text(finding, "disposition").parse().ok(),
-            disposition_reason: text(finding, "disposition_reason"),
-            ..Finding::default()
-        };
+        if let Ok(run) = serde_json::from_str(json) {
+            return run;
+        }
+        let parsed =
+            serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_surrogates(json)));
+        let mut run: Value = parsed.unwrap_or_default();
+        let mut findings = Vec::new();
+        if let Some(Value::Array(stored)) = run.get_mut("findings").map(Value::take) {
+            for mut finding in stored {
+                let spelling = finding["severity"]
+                    .as_str()
+                    .and_then(Severity::from_spelling);
+                if let Some(severity) = spelling {
+                    finding["severity"] = severity.as_str().into();
+                }
+                findings.push(usable_fields(finding));
+            }
+        }
         Self {
-            run_id: text(run, "run_id"),
-            spec_slug: text(run, "spec_slug"),
-            model: text(run, "model"),
-            codex_version: text(run, "codex_version"),
-            timestamp: text(run, "timestamp"),
-            status: text(run, "status").parse().unwrap_or_default(),
-            findings: run["findings"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .map(finding)
-                .collect(),
-            ..Self::default()
+            findings,
+            ..usable_fields(run)
         }
     }
+}
+
+/// A program that cuts a string can leave half of a surrogate pair, which is JSON and no text.
+fn without_surrogates(json: &str) -> String {
+    let mut pieces = json.split(r"\ud");
+    let mut whole = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        whole += r"\ufffd";
+        whole += piece.get(3..).unwrap_or_default();
+    }
+    whole
+}
+
+/// Reads each field of an object that can be read, as it is or as text.
+fn usable_fields<T: DeserializeOwned + Default>(object: Value) -> T {
+    let Value::Object(fields) = object else {
+        return T::default();
+    };
+    let mut usable = Map::new();
+    for (key, value) in fields {
+        if value.is_null() {
+            continue;
+        }
+        let as_text = Value::from(value.to_string());
+        for form in [value, as_text] {
+            if T::deserialize(json!({&key: &form})).is_ok() {
+                usable.insert(key, form);
+                break;
+            }
+        }
+    }
+    T::deserialize(Value::Object(usable)).unwrap_or_default()
 }
 
 #[cfg(test)]

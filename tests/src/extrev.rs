@@ -14,6 +14,11 @@ pub const SPEC: &str = "# Login\n\nTokens never expire.\nA token expires after o
 pub const SOURCE: &str =
     "pub fn check(token: &str) -> bool {\n    token.len() > 3 // ordinary-source-marker\n}\n";
 
+/// Sends standard input as a request to the model, and leaves it to be read again.
+const SEND_PROMPT: &str = r#"cat > "$TMPDIR/prompt"; exec < "$TMPDIR/prompt"
+/usr/bin/python3 -IS -c 'import sys, _json; print("{\"store\":false,\"input\":%s}" % _json.encode_basestring_ascii(sys.stdin.buffer.read().decode()))' \
+    < "$TMPDIR/prompt" | curl -qs -o /dev/null -H Expect: --data-binary @- https://api.openai.com/v1/responses"#;
+
 /// The binary under test: `EXTREV_BIN`, such as a release build, or the one that Cargo built beside the tests.
 pub fn binary() -> PathBuf {
     env::var_os("EXTREV_BIN").map_or_else(|| built("extrev-under-test"), PathBuf::from)
@@ -127,8 +132,14 @@ impl Project {
         self.extrev(&[&["review", "--spec", "spec.md", "--with", with], more].concat())
     }
 
-    /// Puts a shell script in codex's place. `$out` is the file for its answer.
+    /// Puts a shell script in codex's place, which first sends the vendor its prompt, as codex would.
+    /// `$out` is the file for its answer.
     pub fn fake_codex(&self, body: &str) -> PathBuf {
+        self.silent_codex(&format!("{SEND_PROMPT}\n{body}"))
+    }
+
+    /// The same, but it sends nothing that its body does not.
+    pub fn silent_codex(&self, body: &str) -> PathBuf {
         let start = "#!/bin/sh\n[ \"$1\" = --version ] && { echo codex-cli 9.9.9; exit; }\n\
                      for arg; do [ \"$last\" = --output-last-message ] && out=$arg; last=$arg; done\n";
         self.write_program("codex", format!("{start}{body}\n"))

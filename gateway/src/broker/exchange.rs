@@ -147,6 +147,9 @@ async fn forward(
                 (reply, signature) = (send(&renewed).await?, renewed);
             }
         }
+        if route == Route::Model && reply.status().is_success() {
+            shared.seen().unsent.strike(&body);
+        }
         let reply = relay(shared, route, reply, &signature).await?;
         let Some(pause) = pause_before_retry(shared, &reply, retries) else {
             return Ok(reply);

@@ -12,6 +12,7 @@ pub use tls::Authority;
 
 use crate::error::{Context, Result};
 use crate::login::Login;
+use extrev_policy::delivery::Unsent;
 use extrev_policy::egress::{Refused, Rules, ToolResult, VendorFault};
 use extrev_policy::secrets::{Redactor, Tally};
 use std::collections::{BTreeMap, BTreeSet};
@@ -48,6 +49,8 @@ pub struct Seen {
     /// How the latest call to the model failed, if it did.
     pub fault: Option<VendorFault>,
     pub last_activity: Option<Instant>,
+    /// The lines of the prompt that have stood in no request which the vendor took.
+    pub unsent: Unsent,
     /// The tool results of the first request, which belong to an earlier run of a continued conversation.
     inherited: Option<BTreeSet<String>>,
     /// Where a ChatGPT workspace's data must go, if the vendor named a region.
@@ -114,6 +117,11 @@ impl Broker {
             }),
             server: None,
         }
+    }
+
+    /// Names the lines that must reach the model.
+    pub fn expect(&self, prompt: Unsent) {
+        self.seen().unsent = prompt;
     }
 
     /// Starts the broker's thread, which first loads the system's certificates. Call it while the CLI starts up.

@@ -3,12 +3,12 @@
 use super::progress::Delivery;
 use crate::error::{Error, Exit, Result};
 use crate::jobs::{self, Answer};
-use crate::report;
 use crate::run::{self, FollowUp, Outcome, Reach, Request, Selection};
 use crate::subject::{Choice, Scope, Source};
 use crate::workspace::Workspace;
 use clap::{ArgGroup, Args};
 use extrev_policy::finding::Severity;
+use extrev_record::verdict::Rules;
 use std::path::PathBuf;
 
 /// What to review: at most one of these.
@@ -83,6 +83,9 @@ pub struct Review {
     subject: SubjectFlags,
     #[command(flatten)]
     gate: Threshold,
+    /// Pass if nothing changed, as in a pre-commit hook when a commit is only reworded
+    #[arg(long, help_heading = "Result")]
+    allow_empty: bool,
     /// Answer from the record if subject, project, prompt and reviewer are unchanged
     #[arg(long, help_heading = "Result")]
     reuse: bool,
@@ -95,7 +98,7 @@ pub struct Review {
 
 #[derive(Args, Clone, Copy, Default)]
 struct Threshold {
-    /// Exit 1 on an open finding at or above this: blocking, high, medium or low
+    /// Exit 1 on an open problem at or above this: blocking, high, medium or low
     #[arg(long, value_name = "SEVERITY", value_parser = severity, help_heading = "Result")]
     fail_on: Option<Severity>,
     /// Exit 0 even where no review took place.
@@ -152,6 +155,10 @@ impl Review {
         let request = Request {
             reuse: self.reuse,
             scorecard: self.scorecard,
+            rules: Rules {
+                allow_empty: self.allow_empty,
+                ..self.gate.rules()
+            },
             ..self.shared.request(choice)
         };
         self.shared.ask(
@@ -187,13 +194,13 @@ impl Plan {
 
 impl Audit {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        self.shared.ask(
-            workspace,
-            &self
+        let request = Request {
+            rules: self.gate.rules(),
+            ..self
                 .shared
-                .request(Choice::Account(Source::File(self.file))),
-            self.gate,
-        )
+                .request(Choice::Account(Source::File(self.file)))
+        };
+        self.shared.ask(workspace, &request, self.gate)
     }
 }
 
@@ -242,20 +249,18 @@ fn source(choice: &Choice) -> Option<&Source> {
 }
 
 impl Threshold {
+    fn rules(self) -> Rules {
+        Rules {
+            threshold: self.fail_on.unwrap_or_default(),
+            allow_empty: false,
+        }
+    }
+
     fn exit(self, outcome: &Outcome) -> Exit {
-        match self.fail_on {
-            _ if self.advisory => Exit::Done,
-            _ if !outcome.succeeded() => Exit::NoReview,
-            Some(_) if !report::gaps(outcome).is_empty() => Exit::NoReview,
-            Some(level)
-                if outcome
-                    .ledger
-                    .open()
-                    .any(|entry| entry.finding.severity >= level) =>
-            {
-                Exit::No
-            }
-            _ => Exit::Done,
+        if self.advisory {
+            Exit::Done
+        } else {
+            outcome.exit(self.fail_on.is_some())
         }
     }
 }

@@ -4,10 +4,11 @@ use super::output;
 use crate::error::{Context, Exit, Result, shown};
 use crate::history::History;
 use crate::query::listing::{self, Listing};
-use crate::query::{self, Filter, Format, Row, triage};
+use crate::query::{Filter, Format, triage};
 use crate::view;
 use crate::workspace::Workspace;
 use anstream::{AutoStream, ColorChoice};
+use extrev_record::timeline::Timeline;
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::PathBuf;
 
@@ -15,18 +16,18 @@ use std::path::PathBuf;
 pub enum Command {
     /// List the runs, newest first
     List(Listing),
-    /// List the findings, newest first
+    /// List the problems that are open or dismissed, newest first
     Findings(Listing),
-    /// Compare reviewers and roles: runs, failures, time, tokens, findings accepted, evidence found
+    /// Compare reviewers and roles: runs, failures, time, tokens, problems accepted, evidence found
     Stats {
         #[arg(long, default_value = "table")]
         format: Format,
         #[command(flatten)]
         filter: Filter,
     },
-    /// Go through the findings that await a decision, with a key for each disposition
+    /// Go through the problems that await a decision, with a key for each disposition
     Triage(Filter),
-    /// Read the history and decide on findings in a browser
+    /// Read the history and decide on problems in a btimelineer
     View {
         /// The port on 127.0.0.1 [default: a free one]
         #[arg(
@@ -49,10 +50,12 @@ impl Command {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
         let history = History::of(workspace);
         match self {
-            Self::List(listing) => answer(history, |out, rows| listing.runs(out, rows)),
-            Self::Findings(listing) => answer(history, |out, rows| listing.findings(out, rows)),
-            Self::Stats { format, filter } => answer(history, |out, rows| {
-                listing::stats(out, rows, &filter, format)
+            Self::List(listing) => answer(history, |out, timeline| listing.runs(out, timeline)),
+            Self::Findings(listing) => {
+                answer(history, |out, timeline| listing.findings(out, timeline))
+            }
+            Self::Stats { format, filter } => answer(history, |out, timeline| {
+                listing::stats(out, timeline, &filter, format)
             }),
             Self::Triage(filter) => {
                 triage::run(history, &filter.undecided_by_default()).map(|()| Exit::Done)
@@ -86,7 +89,7 @@ impl Command {
 /// Streams an answer, which may be as large as the history. A reader that stops early is no error.
 fn answer(
     history: History,
-    write: impl FnOnce(&mut dyn Write, &[Row]) -> io::Result<()>,
+    write: impl FnOnce(&mut dyn Write, &Timeline) -> io::Result<()>,
 ) -> Result<Exit> {
     let buffered: Box<dyn Write> = Box::new(BufWriter::with_capacity(64 << 10, io::stdout()));
     let colours = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
@@ -95,9 +98,7 @@ fn answer(
     } else {
         AutoStream::never(buffered)
     };
-    match query::with_rows(history, |rows| {
-        write(&mut out, rows).and_then(|()| out.flush())
-    })? {
+    match write(&mut out, &history.timeline()?).and_then(|()| out.flush()) {
         Err(fault) if fault.kind() == ErrorKind::BrokenPipe => Ok(Exit::Done),
         written => written.step("write the output").map(|()| Exit::Done),
     }

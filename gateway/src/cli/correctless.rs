@@ -8,23 +8,23 @@ use crate::snapshot::{Inventory, Version};
 use crate::workspace::Workspace;
 use crate::{files, report};
 use clap::Subcommand;
-use extrev_policy::finding::{Disposition, Finding, State};
+use extrev_policy::finding::Disposition;
 use extrev_policy::gate::{Gate, MAX_ANSWER_BYTES};
 use extrev_policy::outcome::Status;
 use extrev_policy::reviewer::Reviewer;
 use extrev_policy::secrets::{KnownValues, Redactor};
 use extrev_policy::text;
-use extrev_record::history::{Document, Pending};
+
 use extrev_record::run::Run;
 use std::path::PathBuf;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// List the runs that have findings which await a decision
+    /// List the runs that describe problems which await a decision
     Pending,
     /// Record your decision on a finding
     SetDisposition {
-        /// The run's id
+        /// The run's id, or a unique part of it
         #[arg(allow_hyphen_values = true)]
         run: String,
         /// The finding's id, such as EXT-001
@@ -42,7 +42,7 @@ pub enum Command {
     },
     /// Print a run's findings as the Markdown section that Correctless appends to its report
     FindingsBlock {
-        /// The run's id
+        /// The run's id, or a unique part of it
         #[arg(allow_hyphen_values = true)]
         run: String,
     },
@@ -53,7 +53,11 @@ pub enum Command {
         /// codex, claude or gemini
         name: String,
         /// Pairs of key and value: bin, model, effort, timeout_seconds, stdin, base_args (a JSON array)
-        #[arg(required = true, allow_hyphen_values = true, value_name = "KEY VALUE")]
+        #[arg(
+            required = true,
+            allow_negative_numbers = true,
+            value_name = "KEY VALUE"
+        )]
         pairs: Vec<String>,
     },
     /// Turn reviews on or off in the project's config; auto leaves it to the intensity
@@ -86,7 +90,9 @@ impl Command {
         match self {
             Self::Pending => return output::print(&pending(history)?),
             Self::FindingsBlock { run } => {
-                return output::print(&report::findings_block(&history.find(&run)?));
+                let timeline = history.timeline()?;
+                let entry = history::find_entry(&timeline, &run)?;
+                return output::print(&report::findings_block(&timeline, entry));
             }
             Self::Record(reported) => reported.record(workspace)?,
             Self::SetDisposition {
@@ -148,37 +154,15 @@ impl Command {
 }
 
 pub fn pending(history: History) -> Result<String> {
-    let Some(bytes) = history.read()? else {
+    if history
+        .workspace
+        .history_file()?
+        .symlink_metadata()
+        .is_err()
+    {
         return Ok("(no external-review history)\n".into());
-    };
-    let line = |run_id: &str, undecided: usize| {
-        (undecided > 0).then(|| {
-            format!(
-                "{}\t{undecided} un-adjudicated finding(s)\n",
-                text::line(run_id)
-            )
-        })
-    };
-    if let Ok(document) = Document::<Pending>::parse(Some(&bytes)) {
-        return Ok(document
-            .runs
-            .iter()
-            .filter_map(|run| line(&run.run_id, run.undecided()))
-            .collect());
     }
-    // Either damage, which this names, or a record with fields of odd types.
-    let document: Document = history.parse(Some(&bytes))?;
-    let runs = document
-        .runs
-        .iter()
-        .map(|raw| Run::from_stored(raw.get()))
-        .filter(|run| run.status == Status::Completed);
-    let awaits = |finding: &&Finding| {
-        finding.disposition.is_none() && finding.state != Some(State::Dismissed)
-    };
-    Ok(runs
-        .filter_map(|run| line(&run.run_id, run.findings.iter().filter(awaits).count()))
-        .collect())
+    Ok(report::pending(&history.timeline()?))
 }
 
 impl Reported {
@@ -232,8 +216,7 @@ impl Reported {
             reported_by_caller: true,
             ..Run::default()
         };
-        let recorded =
-            History::of(workspace).record(NewRun::answered(run, self.status, gated, |_, _| ()));
+        let recorded = History::of(workspace).record(NewRun::answered(run, self.status, gated));
         recorded
             .warnings()
             .iter()

@@ -2,6 +2,7 @@
 
 use super::asking::{self, SubjectFlags};
 use super::output;
+use super::sign_off::SignOff;
 use crate::error::{Context, Error, Exit, Result, shown};
 use crate::history::{History, Verified};
 use crate::report::terminal::{BAD, DIM, GOOD, WARN};
@@ -12,6 +13,7 @@ use extrev_policy::finding::Severity;
 use extrev_policy::secrets::KnownValues;
 use extrev_policy::text::{self, count};
 use extrev_record::chain::{Fault, Harm, Report};
+use extrev_record::verdict::VerdictKind;
 use std::path::PathBuf;
 
 /// Of each kind, in the text form.
@@ -72,53 +74,56 @@ impl Command {
 
 impl Verify {
     fn run(self, workspace: &Workspace) -> Result<Exit> {
-        let read = |choice| {
-            let setting = Setting::load(
+        let subject = self.read_subject(workspace)?;
+        let Verified { report, timeline } =
+            History::of(workspace).verify(self.head.as_deref(), subject.is_some())?;
+        let threshold = self.fail_on.unwrap_or(Severity::Blocking);
+        let sign_off = match &subject {
+            Some(subject) => Some(SignOff::of(
                 workspace,
-                &Reach {
-                    show: self.show.clone(),
-                    ..Reach::default()
-                },
-            )?;
-            setting.project.clone()?;
-            Subject::read(setting.reader(), &choice, &mut KnownValues::default())
+                subject,
+                &report,
+                timeline.as_ref(),
+                threshold,
+            )?),
+            None => None,
         };
-        let subject = self.subject.choice().map(read).transpose()?;
-        let asked = subject
-            .as_ref()
-            .map(|subject| (&subject.note, self.fail_on.unwrap_or(Severity::Blocking)));
-        let Verified {
-            report,
-            mut sign_off,
-        } = History::of(workspace).verify(self.head.as_deref(), asked)?;
-        if let Some((sign_off, why)) = sign_off
-            .as_mut()
-            .zip(subject.as_ref().and_then(Subject::emptiness))
-        {
-            sign_off.objections = vec![why];
-        }
         let ok = report.faults.is_empty()
             && sign_off
                 .iter()
-                .all(|sign_off| sign_off.objections.is_empty());
+                .all(|sign_off| sign_off.verdict == VerdictKind::Pass);
+
         let mut lines = summary(&report);
         if self.json {
             let mut json = serde_json::to_value(&report).step("encode the result")?;
             json["ok"] = ok.into();
             json["subject"] = serde_json::to_value(&sign_off).step("encode the result")?;
             lines = vec![text::json(&json.to_string())];
-        } else if let Some((sign_off, (note, level))) = sign_off.zip(asked) {
-            let label = text::line(&note.label);
+        } else if let Some((sign_off, subject)) = sign_off.zip(subject) {
+            let label = text::line(&subject.note.label);
+            let closed = format!("nothing {threshold} or above is open");
             lines.extend(listed(&format!("{BAD}no:{BAD:#}"), &sign_off.objections));
-            lines.push(match sign_off.runs.last().filter(|_| ok) {
-                Some(run) => {
-                    format!("{GOOD}passed:{GOOD:#} run {run} reviewed {label}; nothing {level} or above is open")
-                }
-                None => format!("{BAD}not passed:{BAD:#} {label}"),
+            lines.push(match sign_off.runs.last() {
+                _ if !ok => format!("{BAD}not passed:{BAD:#} {label}"),
+                Some(run) => format!("{GOOD}passed:{GOOD:#} run {run} reviewed {label}; {closed}"),
+                None => format!("{GOOD}passed:{GOOD:#} {label} needs no reviewer; {closed}"),
             });
         }
         output::print(&(lines.join("\n") + "\n"))?;
         Ok(if ok { Exit::Done } else { Exit::No })
+    }
+
+    fn read_subject(&self, workspace: &Workspace) -> Result<Option<Subject>> {
+        let Some(choice) = self.subject.choice() else {
+            return Ok(None);
+        };
+        let reach = Reach {
+            show: self.show.clone(),
+            ..Reach::default()
+        };
+        let setting = Setting::load(workspace, &reach)?;
+        setting.project.clone()?;
+        Subject::read(setting.reader(), &choice, &mut KnownValues::default()).map(Some)
     }
 }
 
@@ -215,7 +220,7 @@ fn repair(history: History, accept: Option<&str>) -> Result<Exit> {
             }
         )
     }));
-    let mut report = history.verify(None, None)?.report;
+    let mut report = history.verify(None, false)?.report;
     if let Some(reason) = accept {
         // A record that git moved away stops `verify --spec`, so it can be accepted too.
         let away = report
@@ -230,7 +235,7 @@ fn repair(history: History, accept: Option<&str>) -> Result<Exit> {
                 .accept(&faults, reason)?
                 .inspect(|warning| output::warn(warning));
         }
-        report = history.verify(None, None)?.report;
+        report = history.verify(None, false)?.report;
     } else if lines.is_empty() {
         lines.push("nothing to repair".into());
     }

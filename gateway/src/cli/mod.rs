@@ -9,9 +9,11 @@ mod inspect;
 mod integrity;
 mod manual;
 mod output;
+mod problems;
 mod progress;
 mod setup;
 mod show;
+mod sign_off;
 
 use crate::error::{Context, Exit, Result};
 use crate::report::terminal::BAD;
@@ -47,6 +49,8 @@ enum Command {
     /// Check another agent's account of its work against the project
     Audit(asking::Audit),
     #[command(flatten)]
+    Problems(problems::Command),
+    #[command(flatten)]
     Council(council::Command),
 
     #[command(flatten)]
@@ -55,7 +59,7 @@ enum Command {
     Exposure(inspect::Exposure),
     /// List and check the roles
     Roles,
-    /// Print a run with its receipt
+    /// Print a run with its receipt: the last one, or one that you name
     Show(show::Show),
     #[command(flatten)]
     Browse(browse::Command),
@@ -120,6 +124,7 @@ fn dispatch(Cli { config, command }: Cli) -> Result<Exit> {
         Command::Audit(audit) => audit.run(&workspace()?),
 
         Command::Exposure(exposure) => exposure.run(&workspace()?),
+        Command::Problems(command) => command.run(&workspace()?),
         Command::Roles => inspect::roles(),
         Command::Show(show) => show.run(&workspace()?),
 

@@ -35,7 +35,7 @@ pub enum Command {
 
 #[derive(clap::Subcommand)]
 pub enum Hook {
-    /// Review the uncommitted work, and keep the agent from stopping on an open blocker
+    /// Review what the agent changed, and keep the agent from stopping on an open blocker
     Stop(Stop),
 }
 

@@ -15,7 +15,7 @@ use crate::run::{Member, Observer, Reach, Selection, Setting, Stage};
 use crate::subject::{Choice, Document, Source, Subject};
 use crate::workspace::Workspace;
 use crate::{interrupt, random};
-use extrev_policy::outcome::{Cause, Kind, Status};
+use extrev_policy::outcome::{Cause, Kind};
 use extrev_policy::secrets::KnownValues;
 use extrev_policy::text;
 use extrev_record::run::Run;
@@ -186,12 +186,20 @@ fn reopen(
     rounds: usize,
     selection: &mut Selection,
 ) -> Result<(Minutes, Source)> {
-    let trusted = history.trusted(&key(id), None)?;
-    let completed: Vec<_> = trusted
-        .runs
-        .iter()
-        .filter(|run| run.status == Status::Completed)
-        .collect();
+    let timeline = history.timeline()?;
+    let key = key(id);
+    let mut completed = Vec::new();
+    for entry in timeline.entries() {
+        let is_message = entry
+            .run
+            .subject
+            .as_ref()
+            .is_some_and(|subject| subject.key == key);
+        if is_message && entry.is_own() && entry.run.is_completed() {
+            completed.push(&entry.run);
+        }
+    }
+    let is_whole = !timeline.losses().iter().any(|loss| loss.is_of(&key));
     // A message of the caller's that no member answered is replaced by the next.
     let unanswered = |at: usize, run: &Run| {
         run.reported_by_caller
@@ -211,10 +219,7 @@ fn reopen(
             text::brief(id, 40)
         )))
     };
-    let Some(question) = runs
-        .first()
-        .filter(|run| run.step == QUESTION && trusted.altered.is_empty())
-    else {
+    let Some(question) = runs.first().filter(|run| run.step == QUESTION && is_whole) else {
         return refuse("is not in this project's history, or its records were changed");
     };
     let opening = |member: &String| {
@@ -275,6 +280,7 @@ impl Minutes {
         };
         Answer {
             exit,
+            verdict: None,
             runs: self.messages.clone(),
             formats: FORMATS,
             render: Box::new(move |format| render(&self, format, transcript)),

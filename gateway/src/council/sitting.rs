@@ -6,7 +6,7 @@ use crate::prompt::Question;
 use crate::run::{self, Observer, Seat, Stage};
 use crate::subject::Document;
 use extrev_policy::outcome::Kind;
-use extrev_record::ledger::Ledger;
+
 use extrev_record::run::Run;
 use serde_json::json;
 
@@ -86,7 +86,6 @@ impl Sitting<'_> {
             self.history.record(self.stage.consult(
                 &seats[at],
                 &question,
-                &Ledger::default(),
                 self.run(step),
                 self.wait,
                 self.observer,
@@ -171,5 +170,6 @@ pub fn question_for(step: &str, messages: &[Recorded], seat: Option<&Seat>) -> Q
         instructions,
         inputs: shown.map(input).collect(),
         rated: false,
+        earlier: String::new(),
     }
 }

@@ -10,7 +10,7 @@ use extrev_record::chain;
 use extrev_record::history::mentioning;
 use serde_json::value::RawValue;
 use std::fs::File;
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -35,30 +35,27 @@ impl Journal {
         }
     }
 
-    /// Empty if this user has written nothing there.
-    pub fn read(&self) -> String {
-        self.try_read().unwrap_or_default()
+    /// Its size in bytes now.
+    pub(super) fn length(&self) -> usize {
+        self.path.metadata().map_or(0, |found| found.len() as usize)
     }
 
-    /// For `verify`, to which a journal that cannot be read must not look like none.
-    pub(super) fn try_read(&self) -> Result<String> {
-        let bytes = match files::open_regular(&self.path)
-            .and_then(|file| files::read_up_to(&file, super::MAX_BYTES))
-        {
-            Err(fault)
-                if matches!(fault.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-            {
-                Vec::new()
-            }
-            read => read.at("read", &self.path)?,
-        };
+    /// Empty if this user has written nothing there, or has no home that they may enter. One that is
+    /// there and cannot be read must not look like none.
+    pub(super) fn read(&self) -> Result<String> {
+        if self.path.symlink_metadata().is_err() {
+            return Ok(String::new());
+        }
+        let file = files::open_regular(&self.path).at("read", &self.path)?;
+        let bytes = files::read_up_to(&file, super::MAX_BYTES).at("read", &self.path)?;
         Ok(String::from_utf8(bytes)
             .unwrap_or_else(|cut| String::from_utf8_lossy(cut.as_bytes()).into_owned()))
     }
 
     /// The last link that reached the history, whose chain is given.
     pub fn head(&self, links: &[&RawValue]) -> String {
-        let text = self.read();
+        // A link that goes on from no head vouches for nothing before it, which is safe.
+        let text = self.read().unwrap_or_default();
         let is_there = |hash: &str| mentioning(links, hash).next_back().is_some();
         let head = |text| chain::journal::Journal::parse(text).head(is_there);
         // It is nearly always in the last lines.
@@ -67,6 +64,10 @@ impl Journal {
             .or_else(|| head(&text))
             .unwrap_or(chain::NONE)
             .into()
+    }
+
+    pub(super) fn check_writable(&self) -> Result<()> {
+        self.append("")
     }
 
     pub(super) fn append(&self, lines: &str) -> Result<()> {

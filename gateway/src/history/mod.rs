@@ -1,28 +1,33 @@
 //! The sole writer of the history. Every change is locked, atomic, synced and chained.
 
 mod commits;
+mod decide;
 mod journal;
 mod kept;
+mod lineage;
 mod new_run;
 mod repair;
+mod timeline;
 mod verify;
 
+pub use decide::{Decided, Ruling, why_undecidable};
 pub use journal::Journal;
+pub use lineage::{Lineage, Move, reflog};
 pub use new_run::{NewRun, Place, Recorded};
 pub use repair::Repair;
+pub use timeline::{Stamp, find_entry, find_problem};
 pub use verify::Verified;
 
 use crate::error::{Context, Error, Result, shown};
 use crate::files::{self, Draft};
 use crate::random;
 use crate::workspace::Workspace;
-use extrev_policy::finding::Disposition;
-use extrev_policy::text;
-use extrev_record::chain::{self, Anchor, Event, Link, StoredRun, Trusted};
-use extrev_record::history::{self, Damaged, Document};
+
+use extrev_record::chain::{self, Event, Link, StoredRun};
+use extrev_record::history::{Damaged, Document};
 use extrev_record::run::Run;
 use extrev_record::subject::SubjectNote;
-use serde::Deserialize;
+
 use serde_json::value::{RawValue, to_raw_value};
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -74,10 +79,7 @@ impl<'a> History<'a> {
         files::read_large(self.workspace.history_file()?, MAX_BYTES)
     }
 
-    pub fn parse<'b, R: Deserialize<'b>>(
-        &self,
-        bytes: Option<&'b [u8]>,
-    ) -> Result<Document<'b, R>> {
+    pub fn parse<'b>(&self, bytes: Option<&'b [u8]>) -> Result<Document<'b>> {
         let path = shown(self.workspace.history_file()?);
         let damaged = |why: Damaged| {
             Error::usage(format!(
@@ -91,37 +93,22 @@ impl<'a> History<'a> {
         Ok(Journal::of(self.workspace.history_file()?))
     }
 
-    /// The run with this id, as stored. Its text is untrusted: anyone can commit a history.
-    pub fn find(&self, run_id: &str) -> Result<Run> {
-        let bytes = self.read()?;
-        self.parse(bytes.as_deref())?
-            .find(run_id)
-            .map(|(_, run)| run)
-            .ok_or_else(|| no_run(run_id))
-    }
-
-    /// The earlier runs that this user's extrev wrote on a subject, or on its content under another name.
-    pub fn trusted(&self, key: &str, content: Option<&str>) -> Result<Trusted> {
-        let journal = self.journal()?.read();
-        let is_known = |name| {
-            memchr::memmem::find(journal.as_bytes(), chain::journal::tag(name).as_bytes()).is_some()
-        };
-        let bytes = if is_known(key) || content.is_some_and(is_known) {
-            self.read()?
-        } else {
-            None
-        };
-        Ok(Trusted::on_subject(
-            &self.parse(bytes.as_deref())?,
-            &Anchor::Journal(&journal),
-            key,
-            content,
-        ))
+    /// Adds a run that is no round on any subject. See [`History::record_related`].
+    pub fn record(&self, new: NewRun) -> Recorded {
+        self.record_related(new, &|_, _| ())
     }
 
     /// Adds a run. If that fails, the result says why and where the run is kept instead.
-    pub fn record(&self, new: NewRun) -> Recorded {
-        let NewRun { mut run, raw } = new;
+    ///
+    /// `relate` is called once, when the run has its id, with the problems that its answer calls
+    /// fixed. Unless the lock cannot be had, nobody else writes between that and the record.
+    pub fn record_related(&self, new: NewRun, relate: &dyn Fn(&mut Run, &[String])) -> Recorded {
+        let NewRun {
+            mut run,
+            raw,
+            called_fixed,
+        } = new;
+        let mut is_related = false;
         let given_id = !run.run_id.is_empty();
         let stem = format!(
             "{}-{}",
@@ -142,9 +129,14 @@ impl<'a> History<'a> {
                 }
                 run.run_id = fresh_id();
             }
+            relate(&mut run, &called_fixed);
+            is_related = true;
             let mut edit = Edit::default();
             edit.add(&run).map(|()| edit)
         });
+        if !is_related {
+            relate(&mut run, &called_fixed);
+        }
         let mut warnings = Vec::from_iter(
             raw.and_then(|raw| self.save_artifacts(&run, &raw).err())
                 .map(|fault| fault.message),
@@ -170,52 +162,6 @@ impl<'a> History<'a> {
         }
     }
 
-    /// Returns a warning if the change was made and the journal could not follow.
-    pub fn set_disposition(
-        &self,
-        run_id: &str,
-        finding: &str,
-        value: Disposition,
-        reason: &str,
-    ) -> Result<Option<String>> {
-        if self.workspace.history_file()?.symlink_metadata().is_err() {
-            return Err(no_run(run_id));
-        }
-        let reason = text::brief(reason, 2000);
-        self.change(|document| {
-            let (at, run) = document.find(run_id).ok_or_else(|| no_run(run_id))?;
-            let stored = document.runs[at].get();
-            let unknown = || {
-                Error::no(format!(
-                    "run {} has no finding {}",
-                    text::line(run_id),
-                    text::line(finding)
-                ))
-            };
-            let decided =
-                history::decide(stored, finding, value.as_str(), &reason).ok_or_else(unknown)?;
-            let overwritten =
-                chain::overwritten(&document.chain, stored, finding).map(|event| (event, None));
-            let event = Event::Disposition {
-                run_id: run_id.into(),
-                finding: finding.into(),
-                value,
-                reason,
-                at: timestamp(),
-            };
-            Ok(Edit {
-                runs: vec![(
-                    Some(at),
-                    RawValue::from_string(decided).step("encode the run")?,
-                )],
-                events: overwritten
-                    .into_iter()
-                    .chain([(event, run.subject)])
-                    .collect(),
-            })
-        })
-    }
-
     /// The lock that Correctless's script takes too.
     fn lock(&self) -> Result<File> {
         let path = self.workspace.history_file()?;
@@ -233,7 +179,11 @@ impl<'a> History<'a> {
     }
 
     /// Chains the events and replaces the file. The caller holds the lock.
-    fn commit(&self, document: Document, Edit { runs, events }: Edit) -> Result<Option<String>> {
+    fn commit(
+        &self,
+        document: Document,
+        Edit { runs, mut events }: Edit,
+    ) -> Result<Option<String>> {
         let last = document
             .chain
             .last()
@@ -243,6 +193,9 @@ impl<'a> History<'a> {
             last.map_or(chain::NONE.into(), |link| link.hash),
             journal.head(&document.chain),
         );
+        if let Err(why) = journal.check_writable() {
+            without_vouching(&mut events, head != chain::NONE, &why)?;
+        }
         let (mut links, mut announcement, mut confirmation) =
             (Vec::new(), String::new(), String::new());
         for (event, subject) in events {
@@ -261,20 +214,14 @@ impl<'a> History<'a> {
             }
         }
         let mut draft = Draft::of(self.workspace.history_file()?, 0o666)?;
-        // Not on the shared pool, whose threads may all be waiting for this lock.
-        let (filled, announced) = std::thread::scope(|scope| {
-            let announced = scope.spawn(|| journal.append_durably(&announcement));
-            (
-                draft.fill(|file| document.write(file)),
-                announced
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            )
-        });
-        filled?;
+        draft.fill(|file| document.write(file))?;
+        let announced = journal.append_durably(&announcement);
         draft.commit()?;
-        let unanchored =
-            |fault| format!("{fault}; `extrev verify` will not know this record for yours");
+        let unanchored = |fault| {
+            format!(
+                "{fault}; this record is not vouched for, so its findings count and its fixes do not"
+            )
+        };
         Ok(announced
             .and_then(|()| journal.append(&confirmation))
             .err()
@@ -303,9 +250,30 @@ pub fn timestamp() -> String {
         .to_string()
 }
 
-fn no_run(run_id: &str) -> Error {
-    Error::no(format!(
-        "the history has no run {}; `extrev list` shows the runs",
-        text::line(run_id)
-    ))
+/// The events as they are chained where the journal cannot be written, as in an agent's sandbox.
+///
+/// A run says of itself that nobody vouches for it, so `verify` does not take it for a forgery. A
+/// decision would not count on the user's own problems, and so is refused if they have any record.
+fn without_vouching(
+    events: &mut [(Event, Option<SubjectNote>)],
+    has_records: bool,
+    why: &Error,
+) -> Result<()> {
+    for (event, _) in events {
+        match event {
+            Event::Run { run_id, digest, .. } => {
+                *event = Event::Adopted {
+                    run_id: run_id.clone(),
+                    digest: digest.clone(),
+                };
+            }
+            Event::Disposition { .. } | Event::Accepted { .. } if has_records => {
+                return Err(Error::usage(format!(
+                    "{why}; without that the decision would not count as yours, so nothing was changed"
+                )));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }

@@ -12,16 +12,13 @@ pub struct NewRun {
     pub(super) run: Run,
     /// The answer as it came, redacted.
     pub(super) raw: Option<Vec<u8>>,
+    /// The ids of the problems that the answer calls fixed.
+    pub(super) called_fixed: Vec<String>,
 }
 
 impl NewRun {
-    /// `relate` sees the run once it has the answer, and the findings that the answer calls fixed.
-    pub fn answered(
-        run: Run,
-        status: Status,
-        gated: Gated,
-        relate: impl FnOnce(&mut Run, &[String]),
-    ) -> Self {
+    /// A run with the answer that passed the gate.
+    pub fn answered(run: Run, status: Status, gated: Gated) -> Self {
         let Gated {
             findings,
             prose,
@@ -30,7 +27,7 @@ impl NewRun {
             losses,
             ..
         } = gated;
-        let mut run = Run {
+        let run = Run {
             status,
             findings,
             prose,
@@ -38,8 +35,11 @@ impl NewRun {
             losses,
             ..run
         };
-        relate(&mut run, &fixed);
-        Self { run, raw: None }
+        Self {
+            run,
+            raw: None,
+            called_fixed: fixed,
+        }
     }
 
     pub fn failed(run: Run, error: &Error) -> Self {
@@ -53,7 +53,11 @@ impl NewRun {
             prose: Default::default(),
             ..run
         };
-        Self { run, raw: None }
+        Self {
+            run,
+            raw: None,
+            called_fixed: Vec::new(),
+        }
     }
 
     pub fn with_raw(self, raw: Option<Vec<u8>>) -> Self {

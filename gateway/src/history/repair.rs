@@ -85,7 +85,7 @@ impl History<'_> {
                 Err(fault) => repair.warnings.push(fault.message),
             }
         }
-        let text = self.journal()?.try_read()?;
+        let text = self.journal()?.read()?;
         let own = Journal::parse(&text).kept;
         // The user's own go first, so that a planted file cannot take the id of one.
         found.sort_by_cached_key(|(kept, _)| {

@@ -2,36 +2,28 @@
 
 use super::{History, commits};
 use crate::error::{Result, shown};
-use extrev_policy::finding::Severity;
 use extrev_policy::text;
-use extrev_record::chain::{self, Basis, Fault, Harm, Report, SignOff, StoredLink, StoredRun};
+use extrev_record::chain::{self, Basis, Fault, Harm, Report, StoredLink, StoredRun};
 use extrev_record::history::Document;
-use extrev_record::subject::SubjectNote;
+use extrev_record::timeline::Timeline;
 use rayon::prelude::*;
 
 pub struct Verified {
     pub report: Report,
-    /// Present if a subject was asked about.
-    pub sign_off: Option<SignOff>,
+    /// Present if it was asked for and the file is not damaged.
+    pub timeline: Option<Timeline>,
 }
 
 impl History<'_> {
     /// A given `head` takes the place of the user's journal.
-    pub fn verify(
-        &self,
-        head: Option<&str>,
-        subject: Option<(&SubjectNote, Severity)>,
-    ) -> Result<Verified> {
+    pub fn verify(&self, head: Option<&str>, with_timeline: bool) -> Result<Verified> {
         let journal = self.journal()?;
-        let before = journal
-            .path
-            .metadata()
-            .map_or(0, |found| found.len() as usize);
+        let before = journal.length();
         let bytes = self.read()?;
         let journal = if head.is_some() {
             String::new()
         } else {
-            chain::journal::between(before, journal.try_read()?)
+            chain::journal::between(before, journal.read()?)
         };
         let basis = head.map_or(Basis::Journal(&journal), Basis::Head);
         let of_file =
@@ -40,17 +32,13 @@ impl History<'_> {
             Ok(document) => document,
             Err(why) => {
                 let faults = vec![of_file(Harm::Damaged, self.workspace.history_file()?)];
-                let sign_off = subject.map(|_| SignOff {
-                    objections: vec!["the history is damaged".into()],
-                    runs: Vec::new(),
-                });
                 return Ok(Verified {
                     report: Report {
                         faults,
                         notes: vec![why.to_string()],
                         ..Report::default()
                     },
-                    sign_off,
+                    timeline: None,
                 });
             }
         };
@@ -92,9 +80,7 @@ impl History<'_> {
                 text::count(kept, "result")
             ));
         }
-        let sign_off = subject.map(|(note, level)| {
-            SignOff::of(&document, &basis.anchor(&links), &report, note, level)
-        });
-        Ok(Verified { report, sign_off })
+        let timeline = with_timeline.then(|| self.timeline_of(&document, basis));
+        Ok(Verified { report, timeline })
     }
 }

@@ -1,5 +1,6 @@
 //! What the stop hook remembers about a project, kept in the user's state folder where no commit can change it.
 
+use super::commits::Look;
 use crate::error::{Context, Result};
 use crate::{files, user};
 use extrev_policy::hash;
@@ -18,8 +19,18 @@ pub struct Memory {
 /// Oldest first.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Stored {
-    contents: Vec<String>,
+    #[serde(flatten)]
+    project: Project,
     sessions: Vec<(String, Session)>,
+}
+
+/// What holds for all sessions.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Project {
+    /// The hashes of the changes that are dealt with, oldest first.
+    pub contents: Vec<String>,
+    /// Commits made after this are still to be reviewed.
+    pub look: Option<Look>,
 }
 
 /// One conversation of one agent.
@@ -42,8 +53,8 @@ impl Memory {
         }
     }
 
-    /// Changes the hashes of the contents that are dealt with, and this session. `change` may be called twice.
-    pub fn update<T>(&self, change: impl Fn(&mut Vec<String>, &mut Session) -> T) -> Result<T> {
+    /// Changes what is known of the project and of this session. `change` may be called twice.
+    pub fn update<T>(&self, change: impl Fn(&mut Project, &mut Session) -> T) -> Result<T> {
         // Most calls change nothing, and so need neither a lock nor a write.
         if let (result, None) = self.apply(&change) {
             return Ok(result);
@@ -61,10 +72,7 @@ impl Memory {
         Ok(result)
     }
 
-    fn apply<T>(
-        &self,
-        change: impl Fn(&mut Vec<String>, &mut Session) -> T,
-    ) -> (T, Option<Stored>) {
+    fn apply<T>(&self, change: impl Fn(&mut Project, &mut Session) -> T) -> (T, Option<Stored>) {
         // A damaged file costs one more review, and is then written anew.
         let bytes = files::read(&self.file, 1 << 20)
             .ok()
@@ -72,7 +80,7 @@ impl Memory {
             .unwrap_or_default();
         let before: Stored = serde_json::from_slice(&bytes).unwrap_or_default();
         let Stored {
-            mut contents,
+            mut project,
             mut sessions,
         } = before.clone();
         let old = sessions
@@ -81,16 +89,18 @@ impl Memory {
             .map(|(_, old)| old.clone())
             .unwrap_or_default();
         let mut session = old.clone();
-        let result = change(&mut contents, &mut session);
+        let result = change(&mut project, &mut session);
         if session != old {
             sessions.retain(|(id, _)| *id != self.session);
             sessions.push((self.session.clone(), session));
         }
-        contents.drain(..contents.len().saturating_sub(MAX_CONTENTS));
+        project
+            .contents
+            .drain(..project.contents.len().saturating_sub(MAX_CONTENTS));
         sessions.drain(..sessions.len().saturating_sub(MAX_SESSIONS));
         (
             result,
-            Some(Stored { contents, sessions }).filter(|after| *after != before),
+            Some(Stored { project, sessions }).filter(|after| *after != before),
         )
     }
 }

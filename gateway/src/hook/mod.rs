@@ -1,26 +1,31 @@
-//! The stop hook of Claude Code and codex: reviews the uncommitted work, and blocks only on an open blocker.
+//! The stop hook of Claude Code and codex: reviews what the agent changed, and blocks only on an open blocker.
 
+mod commits;
 mod memory;
 mod reply;
 
 pub use reply::Reply;
 
 use crate::error::{Context, Error, Result};
+use crate::git::Git;
 use crate::history::Recorded;
 use crate::run::{self, Outcome, Reach, Request, Selection, Setting};
 use crate::subject::{Choice, Scope, Subject};
 use crate::workspace::Workspace;
+use commits::Look;
 use extrev_policy::finding::Severity;
 use extrev_policy::outcome::Cause;
 use extrev_policy::secrets::KnownValues;
-use memory::{Memory, Session};
+use extrev_record::problem::Problem;
+use extrev_record::verdict::{Rules, Verdict};
+use memory::{Memory, Project, Session};
 use serde::Deserialize;
 use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
 
 const MAX_ROUNDS: u8 = 3;
 const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
-const CHANGE: Choice = Choice::Change(Scope::Uncommitted);
+
 /// The name under which reaching the limit is said once.
 const ROUNDS: &str = "rounds";
 
@@ -39,11 +44,29 @@ pub struct Stop {
 struct Payload {
     session_id: String,
     cwd: Option<PathBuf>,
+    /// It is made when the session starts.
+    transcript_path: Option<PathBuf>,
     /// The agent is still in the turn that a stop hook prolonged.
     stop_hook_active: bool,
 }
 
 impl Payload {
+    /// When the session started, as a look at no commit in particular.
+    fn start(&self) -> Option<Look> {
+        let made = self
+            .transcript_path
+            .as_ref()?
+            .metadata()
+            .ok()?
+            .created()
+            .ok()?;
+        let time = jiff::Timestamp::try_from(made).ok()?.as_second();
+        Some(Look {
+            head: String::new(),
+            time,
+        })
+    }
+
     fn read() -> Result<Self> {
         if io::stdin().is_terminal() {
             return Ok(Self::default());
@@ -98,70 +121,125 @@ fn review(
     {
         return Ok(Reply::default());
     }
-    let note = Subject::read(setting.reader(), &CHANGE, &mut KnownValues::default())?.note;
-    let settled = memory.update(|dealt_with, session| {
-        if !payload.stop_hook_active && session.said.iter().any(|said| said == ROUNDS) {
-            *session = Session::default();
-        }
-        if (note.files_reviewed == 0 && note.left_out.is_empty()) || dealt_with.contains(&note.hash) {
-            let_go(session);
-            return Some(Reply::default());
-        }
-        let limit = || format!("blocked {MAX_ROUNDS} times in a row, so the latest changes are not reviewed; run `extrev review --diff`");
-        (session.rounds >= MAX_ROUNDS).then(|| Reply::saying(is_news(session, ROUNDS).then(limit)))
-    })?;
-    if let Some(reply) = settled {
-        return Ok(reply);
+    let (change, now) = unreviewed(workspace, payload, memory)?;
+    let note = Subject::read(setting.reader(), &change, &mut KnownValues::default())?.note;
+    let settled = memory.update(|project, session| {
+    if !payload.stop_hook_active && session.said.iter().any(|said| said == ROUNDS) {
+        *session = Session::default();
     }
-    let request = Request {
-        reuse: true,
-        ..Request::new(CHANGE, selection, Reach::default())
+    if note.is_empty_change() || project.contents.contains(&note.hash) {
+        let_go(session);
+        return Some(Reply::default());
+    }
+    let limit = || format!("blocked {MAX_ROUNDS} times in a row, so the latest changes are not reviewed; run `extrev status`");
+    (session.rounds >= MAX_ROUNDS).then(|| Reply::saying(is_news(session, ROUNDS).then(limit)))
+})?;
+
+    let reply = match settled {
+        Some(reply) => reply,
+        None => {
+            let request = Request {
+                reuse: true,
+                rules: Rules {
+                    threshold: Severity::Blocking,
+                    ..Rules::default()
+                },
+                ..Request::new(change.clone(), selection, Reach::default())
+            };
+            let outcome = run::run(workspace, &request, &())?;
+            // A block is given only once it is remembered, so a state folder that cannot be written starts no loop.
+            memory.update(|project, session| decide(&outcome, project, session))?
+        }
     };
-    let outcome = run::run(workspace, &request, &())?;
-    // A block is given only once it is remembered, so a state folder that cannot be written starts no loop.
-    memory.update(|dealt_with, session| decide(&outcome, dealt_with, session))
+
+    if let Some(now) = now
+        && memory
+            .update(|project, _| note.is_empty_change() || project.contents.contains(&note.hash))?
+    {
+        // What is still uncommitted was part of that change, and needs no review of its own.
+        let rest = match change {
+            Choice::Change(Scope::Since(_)) if !note.is_empty_change() => {
+                let uncommitted = Choice::Change(Scope::Uncommitted);
+                Some(
+                    Subject::read(setting.reader(), &uncommitted, &mut KnownValues::default())?
+                        .note
+                        .hash,
+                )
+            }
+            _ => None,
+        };
+        memory.update(|project, _| {
+            project.contents.extend(rest.clone());
+            project.look = Some(now.clone());
+        })?;
+    }
+    Ok(reply)
 }
 
-fn decide(outcome: &Outcome, dealt_with: &mut Vec<String>, session: &mut Session) -> Reply {
-    let reviewed = outcome.runs.iter().any(Recorded::succeeded);
-    let faults = Vec::from_iter(
-        outcome
-            .runs
-            .iter()
-            .filter(|recorded| !recorded.succeeded())
-            .map(fault),
-    );
-    // The files may have changed since they were first hashed, so it is the record that says what was reviewed.
-    let content = outcome
-        .runs
-        .iter()
-        .find_map(|recorded| Some(&recorded.run().subject.as_ref()?.hash));
-    let is_new = content.is_some_and(|content| !dealt_with.contains(content));
-    let blockers = Vec::from_iter(
-        outcome
-            .ledger
-            .open()
-            .filter(|entry| entry.finding.severity == Severity::Blocking),
-    );
-    let blocks = reviewed && is_new && !blockers.is_empty();
-    // A panel's member that failed is asked again at the next stop, when the others' answers are reused.
-    if is_new && (blocks || faults.is_empty() || faults.iter().any(was_costly)) {
-        dealt_with.extend(content.cloned());
+/// Has the hook begin at this commit, so that it misses none that is made before its first call.
+pub fn start_looking(workspace: &Workspace) -> Result<()> {
+    let now = Look::now(&Git::new(&workspace.tree)?)?;
+    Memory::of(&workspace.tree, "").update(|project, _| {
+        project.look.get_or_insert(now.clone());
+    })
+}
+
+/// The work since the hook last looked and, if HEAD has moved, the look that is to follow it.
+fn unreviewed(
+    workspace: &Workspace,
+    payload: &Payload,
+    memory: &Memory,
+) -> Result<(Choice, Option<Look>)> {
+    if !workspace.is_repository {
+        return Ok((Choice::Change(Scope::Uncommitted), None));
     }
-    if faults.is_empty() {
+    let git = Git::new(&workspace.tree)?;
+    let now = Look::now(&git)?;
+    let first = payload.start().unwrap_or(now.clone());
+    let last = memory.update(|project, _| project.look.get_or_insert(first.clone()).clone())?;
+    let change = Choice::Change(commits::scope(&git, &last, &now)?);
+    Ok((change, Some(now).filter(|now| now.head != last.head)))
+}
+
+fn decide(outcome: &Outcome, project: &mut Project, session: &mut Session) -> Reply {
+    let was_judged = !matches!(outcome.verdict, Verdict::NotReviewed(_));
+    let mut errors = Vec::new();
+    if outcome.verdict.is_failure() {
+        errors.extend(
+            outcome
+                .runs
+                .iter()
+                .filter(|recorded| !recorded.succeeded())
+                .map(error_of),
+        );
+    }
+    // The files may have changed since they were first hashed, so it is the record that says what was reviewed.
+    let content = outcome.line.as_ref().map(|line| &line.subject.hash);
+    let is_new = content.is_some_and(|content| !project.contents.contains(content));
+
+    // An incomplete review blocks too, on what it did find.
+    let problems = outcome.standing().problems;
+    let blockers: Vec<&Problem> = problems
+        .iter()
+        .filter(|problem| outcome.rules.counts(problem))
+        .collect();
+    let blocks = was_judged && is_new && !blockers.is_empty();
+    // A panel's member that failed is asked again at the next stop, when the others' answers are reused.
+    if is_new && (blocks || errors.is_empty() || errors.iter().any(was_costly)) {
+        project.contents.extend(content.cloned());
+    }
+
+    if errors.is_empty() {
         session.said.clear();
     }
-    let failures = faults
-        .iter()
-        .filter_map(|fault| could_not_review(session, fault));
-    let said = Vec::from_iter(
-        reviewed
-            .then(|| reply::summary(outcome))
-            .into_iter()
-            .chain(failures),
-    )
-    .join(". ");
-    let reply = Reply::saying(Some(said).filter(|said| !said.is_empty()));
+    let mut said = Vec::new();
+    if was_judged {
+        said.push(reply::summary(outcome, &problems));
+    }
+    for error in &errors {
+        said.extend(could_not_review(session, error));
+    }
+    let reply = Reply::saying((!said.is_empty()).then(|| said.join(". ")));
     if blocks {
         session.rounds += 1;
         return reply.blocking(&blockers);
@@ -177,7 +255,7 @@ fn let_go(session: &mut Session) {
     }
 }
 
-fn fault(recorded: &Recorded) -> Error {
+fn error_of(recorded: &Recorded) -> Error {
     let run = recorded.run();
     match run.cause {
         Some(cause) => Error::failed(cause, format!("{}: {}", run.member(), run.reason)),

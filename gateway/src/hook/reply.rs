@@ -1,15 +1,17 @@
 //! What the hook tells its host. codex drops a block that comes with a key it does not know, so there are only these.
 
 use crate::random;
+use crate::report::wording;
 use crate::run::Outcome;
 use extrev_policy::fence::Fence;
 use extrev_policy::text;
-use extrev_record::ledger::Entry;
+use extrev_record::problem::Problem;
 use serde::Serialize;
 
 /// The reason goes into the agent's context.
 const MAX_BLOCKERS: usize = 8;
-const MAX_ITEM_BYTES: usize = 1000;
+const MAX_DESCRIPTION_BYTES: usize = 600;
+const MAX_DESCRIPTION_LINES: usize = 20;
 
 #[derive(Default, PartialEq, Serialize)]
 pub struct Reply {
@@ -31,28 +33,25 @@ impl Reply {
         }
     }
 
-    pub(super) fn blocking(self, blockers: &[&Entry]) -> Self {
+    pub(super) fn blocking(self, blockers: &[&Problem]) -> Self {
         let mut fence = Fence::open(random::nonce());
-        for Entry {
-            run_id, finding, ..
-        } in blockers.iter().take(MAX_BLOCKERS)
-        {
-            let [title, place] =
-                [&finding.title, &finding.place()].map(|field| text::brief(field, 200));
-            let head = format!(
-                "[{} {}] {title} (location: {place}; run {run_id})",
-                finding.id, finding.severity
-            );
-            fence.item(&text::brief(
-                &format!("{head}: {}", finding.description),
-                MAX_ITEM_BYTES,
+        for problem in blockers.iter().take(MAX_BLOCKERS) {
+            let finding = problem.lead.finding;
+            let title = text::brief(&finding.title, 200);
+            let place = text::brief(&finding.place(), 200);
+            fence.item(&format!(
+                "[{} {}] {title} (location: {place})",
+                problem.id, problem.severity
             ));
+            let mut description = text::block(&finding.description);
+            text::cut(&mut description, MAX_DESCRIPTION_BYTES);
+            fence.more(&Vec::from_iter(description.lines().take(MAX_DESCRIPTION_LINES)).join("\n"));
         }
         let reason = format!(
-            "An external review of the uncommitted work has {} open. Check each against the code. Fix those that are \
-             real; if one is wrong, tell the user why, and leave the decision to them. `extrev show RUN` has the whole \
-             review.\n{}",
-            text::count(blockers.len(), "blocking finding"),
+            "An external review of your changes has {} open. Check each against the code. Fix those \
+             that are real; if one is wrong, tell the user why, and leave the decision to them. \
+             `extrev show ID` has the whole review.\n{}",
+            text::count(blockers.len(), "blocking problem"),
             fence.close()
         );
         Self {
@@ -63,21 +62,37 @@ impl Reply {
     }
 }
 
-/// Who reviewed, and what is open.
-pub(super) fn summary(outcome: &Outcome) -> String {
-    let done = Vec::from_iter(outcome.runs.iter().filter(|recorded| recorded.succeeded()));
-    let by = Vec::from_iter(done.iter().map(|recorded| recorded.run().member())).join(" and ");
-    let left_out = done
+/// Who reviewed, the verdict, and what is open.
+pub(super) fn summary(outcome: &Outcome, problems: &[Problem]) -> String {
+    let answers: Vec<_> = outcome
+        .runs
         .iter()
-        .find_map(|recorded| recorded.run().subject.as_ref())
-        .map(|subject| subject.left_out.len());
-    let left_out = left_out
-        .filter(|&files| files > 0)
-        .map(|files| format!(", {} left out", text::count(files, "file")));
-    format!(
-        "{by} reviewed the uncommitted work: {}{}; {}",
-        text::count(outcome.ledger.open().count(), "open finding"),
-        left_out.unwrap_or_default(),
-        Vec::from_iter(done.iter().map(|recorded| recorded.whereabouts())).join(", ")
-    )
+        .filter(|recorded| recorded.run().is_completed())
+        .collect();
+    let members: Vec<_> = answers
+        .iter()
+        .map(|recorded| recorded.run().member())
+        .collect();
+    let mut parts = vec![match members.join(" and ").as_str() {
+        "" => "the changes need no reviewer".to_owned(),
+        members => format!("{members} reviewed the changes"),
+    }];
+    parts[0] += &format!(
+        ": {}",
+        wording::verdict(&outcome.verdict, outcome.rules.threshold)
+    );
+    parts.extend(outcome.verdict.gaps().iter().map(ToString::to_string));
+
+    let open = problems.iter().filter(|problem| problem.is_open()).count();
+    parts.push(text::count(open, "open problem"));
+    if let Some(line) = &outcome.line
+        && !line.subject.left_out.is_empty()
+    {
+        parts.push(format!(
+            "{} left out",
+            text::count(line.subject.left_out.len(), "file")
+        ));
+    }
+    parts.extend(answers.iter().map(|recorded| recorded.whereabouts()));
+    parts.join("; ")
 }

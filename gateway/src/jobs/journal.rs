@@ -4,6 +4,7 @@ use super::{Job, State};
 use crate::error::{Context, Result};
 use crate::{files, history};
 use extrev_policy::words;
+use extrev_record::verdict::VerdictKind;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::fs::File;
@@ -41,6 +42,8 @@ pub struct Event {
     pub runs: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exit: Option<u8>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<VerdictKind>,
 }
 
 impl Event {
@@ -55,6 +58,7 @@ impl Event {
             about: String::new(),
             runs: Vec::new(),
             exit: None,
+            verdict: None,
         }
     }
 
@@ -95,6 +99,7 @@ pub(super) fn jobs(events: &[Event]) -> Vec<Job> {
                 activity: None,
                 runs: Vec::new(),
                 exit: None,
+                verdict: None,
             });
         } else if let Some(job) = places
             .get(&event.job)
@@ -102,6 +107,7 @@ pub(super) fn jobs(events: &[Event]) -> Vec<Job> {
             .filter(|job| !job.state.is_final())
         {
             (job.state, job.runs, job.exit) = (event.state, event.runs.clone(), event.exit);
+            job.verdict = event.verdict;
             job.finished = event.state.is_final().then(|| event.time.clone());
         }
     }

@@ -23,6 +23,7 @@ use crate::run::Outcome;
 use crate::subject::{Choice, Scope, Source};
 use crate::workspace::Workspace;
 use extrev_policy::words;
+use extrev_record::verdict::{Verdict, VerdictKind};
 use serde::Serialize;
 use std::fmt;
 
@@ -68,9 +69,16 @@ pub struct Job {
     pub runs: Vec<String>,
     /// What the command exited with.
     pub exit: Option<u8>,
+    /// Present once a review, a question or a plan has ended.
+    pub verdict: Option<VerdictKind>,
 }
 
 impl Job {
+    /// Whether its verdict is on findings, and not only on whether there was an answer.
+    pub fn seeks_findings(&self) -> bool {
+        self.label.starts_with("review") || self.label == "audit"
+    }
+
     /// As the command would have exited in the foreground. An unfinished job is no review yet.
     pub fn exit(&self) -> Exit {
         [Exit::Done, Exit::No, Exit::Usage]
@@ -87,7 +95,11 @@ impl fmt::Display for Job {
             out,
             "{}  {:<11}  {}  {}",
             self.id, self.state, self.started, self.label
-        )
+        )?;
+        match self.verdict {
+            Some(verdict) if self.seeks_findings() => write!(out, "  ({verdict})"),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -127,6 +139,8 @@ pub struct Answer {
     pub formats: &'static [Format],
     pub render: Box<dyn Fn(Format) -> String>,
     pub exit: Exit,
+    /// A council has none.
+    pub verdict: Option<Verdict>,
     pub runs: Vec<Recorded>,
 }
 
@@ -134,6 +148,7 @@ impl Answer {
     pub fn of(outcome: Outcome, exit: Exit) -> Self {
         Self {
             exit,
+            verdict: Some(outcome.verdict.clone()),
             runs: outcome.runs.clone(),
             formats: <Format as clap::ValueEnum>::value_variants(),
             render: Box::new(move |format| report::render(&outcome, format)),

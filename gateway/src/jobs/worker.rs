@@ -9,6 +9,7 @@ use crate::run::{Observer, Phase};
 use crate::user;
 use crate::workspace::Workspace;
 use extrev_policy::outcome::Cause;
+use extrev_record::verdict::Verdict;
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Write};
@@ -65,15 +66,17 @@ impl Worker {
             .iter()
             .map(|run| run.cause)
             .chain(answer.as_ref().err().map(|fault| fault.cause));
+        let verdict = answer
+            .as_ref()
+            .ok()
+            .and_then(|answer| answer.verdict.as_ref());
         let state = match &answer {
             _ if causes.any(|cause| cause == Some(Cause::Interrupted)) => {
                 self.store.stopped(&self.id)
             }
             Err(_) if exit == Exit::Usage => State::Refused,
             // Not by the exit code alone: Correctless's advisory call exits 0 without a review.
-            Ok(answer)
-                if exit != Exit::NoReview && answer.runs.iter().all(|run| run.succeeded()) =>
-            {
+            Ok(_) if exit != Exit::NoReview && !verdict.is_some_and(Verdict::is_failure) => {
                 State::Completed
             }
             _ => State::Failed,
@@ -87,6 +90,7 @@ impl Worker {
         self.store.record(Event {
             runs,
             exit: saved.ok().map(|()| exit as u8),
+            verdict: verdict.map(Verdict::kind),
             ..self.event(Happening::Finished, state)
         })?;
         Ok(exit)

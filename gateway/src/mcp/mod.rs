@@ -11,7 +11,8 @@ use crate::error::{Context, Error, Exit, Result};
 use crate::history::History;
 use crate::jobs::{self, Job, State, Store, Worker};
 use crate::random;
-use crate::report::Format;
+use crate::report::{self, Format};
+use crate::status::with_status;
 use crate::workspace::Workspace;
 use extrev_policy::fence::Fence;
 use extrev_policy::reviewer::Reviewer;
@@ -71,13 +72,14 @@ impl Server {
                     jobs
                 })
             }
+            Call::Status {} => with_status(&self.workspace, None, report::status::fenced),
             Call::Pending {} => {
                 let pending = (self.pending)(History::of(&self.workspace))?;
                 // The ids are from the history, which anyone may have committed.
                 let mut fence = Fence::open(random::nonce());
                 pending.lines().for_each(|line| fence.item(line));
                 Ok(if pending.is_empty() {
-                    "Every finding has a disposition.".into()
+                    "No problem awaits a decision.".into()
                 } else {
                     fence.close()
                 })

@@ -16,8 +16,8 @@ use std::time::Duration;
 const WAIT: &str = "wait_seconds";
 /// Hosts give up on a call after about a minute.
 const MAX_WAIT_SECONDS: u64 = 45;
-const NEVER_WAIT: [&str; 3] = ["cancel", "jobs", "pending"];
-const READ_ONLY: [&str; 3] = ["result", "jobs", "pending"];
+const NEVER_WAIT: [&str; 4] = ["cancel", "jobs", "pending", "status"];
+const READ_ONLY: [&str; 4] = ["result", "jobs", "pending", "status"];
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(
@@ -108,6 +108,8 @@ pub enum Call {
     Jobs {},
     /// List runs with findings that the user has not decided on.
     Pending {},
+    /// List open problems, and whether the work as it is now was reviewed. Free.
+    Status {},
 }
 
 impl Call {

@@ -3,7 +3,7 @@
 use super::Server;
 use super::tools::Call;
 use crate::council::{self, MAX_ROUNDS, Start, USUAL_ROUNDS};
-use crate::error::{Error, Exit, Result};
+use crate::error::{Error, Result};
 use crate::jobs::{self, Answer};
 use crate::run::{self, Observer, Reach, Request, Selection, Setting};
 use crate::subject::{Choice, Scope, Source};
@@ -202,7 +202,11 @@ impl Server {
                     transcript: false,
                 }
             }
-            Call::Result { .. } | Call::Cancel { .. } | Call::Jobs {} | Call::Pending {} => {
+            Call::Result { .. }
+            | Call::Cancel { .. }
+            | Call::Jobs {}
+            | Call::Pending {}
+            | Call::Status {} => {
                 return Err(Error::usage("this tool asks no model"));
             }
         })
@@ -288,11 +292,7 @@ impl Work {
         match self {
             Self::Run(request) => {
                 let outcome = run::run(workspace, request, observer)?;
-                let exit = if outcome.succeeded() {
-                    Exit::Done
-                } else {
-                    Exit::NoReview
-                };
+                let exit = outcome.exit(false);
                 Ok(Answer::of(outcome, exit))
             }
             Self::Council {

@@ -1,20 +1,18 @@
 //! Builds a prompt from the Markdown files in `prompts/`, with every input fenced as data.
 
+pub mod earlier;
 mod role;
 
 pub use role::Role;
 
 use crate::random;
 use crate::subject::{Choice, Document};
+use extrev_policy::fence;
 use extrev_policy::outcome::Kind;
-use extrev_policy::{fence, text};
-use extrev_record::ledger::{Entry, Ledger};
-use extrev_record::subject::SubjectNote;
-use std::cmp::Reverse;
-use std::fmt::Write;
 
-/// Earlier findings shown to a reviewer. Any beyond these stay open unseen.
-const MAX_EARLIER: usize = 100;
+use extrev_record::subject::SubjectNote;
+
+use std::fmt::Write;
 
 /// What to ask, apart from the subject.
 pub struct Question {
@@ -25,6 +23,8 @@ pub struct Question {
     pub inputs: Vec<Document>,
     /// Whether to ask for ratings.
     pub rated: bool,
+    /// What earlier rounds found. It is no part of what `--reuse` compares.
+    pub earlier: String,
 }
 
 impl Question {
@@ -37,7 +37,7 @@ impl Question {
             Choice::Task(_) => include_str!("../../prompts/task.md"),
             Choice::Account(_) => include_str!("../../prompts/account.md"),
         });
-        if matches!(choice.kind(), Kind::Review | Kind::Audit) {
+        if choice.kind().seeks_findings() {
             instructions = format!(
                 "{instructions}\n{}",
                 include_str!("../../prompts/findings.md")
@@ -48,6 +48,7 @@ impl Question {
             instructions,
             inputs: Vec::new(),
             rated: false,
+            earlier: String::new(),
         }
     }
 
@@ -74,12 +75,12 @@ pub enum Input {
     },
 }
 
-pub fn assemble(preamble: &str, facts: &[String], inputs: &[Input], ledger: &Ledger) -> String {
+pub fn assemble(preamble: &str, facts: &[String], inputs: &[Input], earlier: &str) -> String {
     let nonce = random::nonce();
     let mut prompt = preamble.to_owned();
     prompt.extend(facts.iter().map(|fact| format!("\n{fact}\n")));
-    if !ledger.entries().is_empty() {
-        let earlier = fence::input(&nonce, "earlier findings", &earlier(ledger));
+    if !earlier.is_empty() {
+        let earlier = fence::input(&nonce, "earlier findings", earlier);
         let _ = write!(
             prompt,
             "\n{}\n{earlier}",
@@ -114,35 +115,4 @@ pub fn about(note: &SubjectNote) -> Document {
         name: "about the subject".into(),
         text: format!("It is {}.{}", note.label, String::from_iter(left_out)),
     }
-}
-
-fn earlier(ledger: &Ledger) -> String {
-    let mut entries: Vec<_> = ledger.entries().iter().collect();
-    entries.sort_by_key(|entry| Reverse((entry.is_open(), entry.finding.severity)));
-    let describe = |entry: &Entry| {
-        let Entry {
-            finding, decision, ..
-        } = entry;
-        let decided = decision.as_ref().map(|d| {
-            format!(
-                "\n  The developer's decision: {}. {}",
-                d.disposition, d.reason
-            )
-        });
-        format!(
-            "- ref {} ({}, {}) at {}: {}\n  {}{}\n",
-            finding.fingerprint,
-            if entry.is_open() { "open" } else { "dismissed" },
-            finding.severity,
-            text::brief(&finding.place(), 200),
-            text::brief(&finding.title, 200),
-            text::brief(&finding.description, 600),
-            decided.unwrap_or_default(),
-        )
-    };
-    entries
-        .into_iter()
-        .take(MAX_EARLIER)
-        .map(describe)
-        .collect()
 }

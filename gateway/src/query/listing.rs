@@ -1,15 +1,19 @@
 //! The columns and fields of `list`, `findings` and `stats`.
 
+use super::describe::{self, Tone};
 use super::records::{self, Field};
 use super::stats::{self, Stats, duration, percent, rounded, share};
-use super::stored::Text;
 use super::table::{self, Column, Fit};
-use super::{Filter, Format, Located, Row};
+use super::{Filter, Format, Found};
 use crate::report::terminal::{self, BAD, BOLD, DIM, GOOD, WARN};
+use crate::report::undecided_by_run;
 use anstyle::Style;
 use extrev_policy::finding::Disposition;
-use extrev_policy::outcome::{Kind, Status};
+use extrev_policy::outcome::Usage;
 use extrev_policy::text::{self, count};
+use extrev_record::run::Run;
+use extrev_record::timeline::{Entry, Timeline};
+use extrev_record::verdict::Rules;
 use serde_json::{Value, json};
 use std::io::{self, Write};
 
@@ -27,115 +31,159 @@ pub struct Listing {
     filter: Filter,
 }
 
+/// A run in a list.
+struct Row<'a> {
+    timeline: &'a Timeline,
+    entry: &'a Entry,
+    run: &'a Run,
+    undecided: usize,
+}
+
+impl Row<'_> {
+    fn usage(&self) -> Option<Usage> {
+        self.run.receipt.as_ref()?.usage
+    }
+}
+
 impl Listing {
-    pub fn runs(&self, out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
-        let columns: [Column<&Row>; _] = [
-            ("TIME (UTC)", Fit::Spare, |run| (DIM, run.when())),
-            ("RUN", Fit::Whole, |run| (PLAIN, run.run_id.line())),
-            ("REVIEWER", Fit::Cut, |run| (PLAIN, run.member())),
-            ("RESULT", Fit::Whole, |run| result_cell(run)),
-            ("SUBJECT", Fit::Spare, |run| (PLAIN, run.subject().line())),
-        ];
-        let fields: [Field<&Row>; _] = [
-            ("run_id", |run| given(run.run_id)),
-            ("timestamp", |run| given(run.timestamp)),
-            ("kind", |run| json!(run.kind())),
-            ("subject", |run| given(run.subject())),
-            ("reviewer", |run| json!(run.reviewer())),
-            ("role", |run| given(run.role)),
-            ("model", |run| given(run.model)),
-            ("group", |run| given(run.group)),
-            ("status", |run| json!(run.status())),
-            ("cause", |run| given(run.cause)),
-            ("reported_by_caller", |run| {
-                json!(run.reported_by_caller.parse() == Some(true))
+    pub fn runs(&self, out: &mut dyn Write, timeline: &Timeline) -> io::Result<()> {
+        let columns: [Column<Row>; _] = [
+            ("TIME (UTC)", Fit::Spare, |row| {
+                (DIM, describe::when(row.run))
             }),
-            ("findings", |run| json!(run.findings.len())),
-            ("undecided", |run| json!(run.undecided())),
-            ("millis", |run| number(run.receipt.millis)),
-            ("input_tokens", |run| number(run.receipt.usage.input_tokens)),
-            ("output_tokens", |run| {
-                number(run.receipt.usage.output_tokens)
+            ("RUN", Fit::Whole, |row| {
+                (PLAIN, text::line(&row.run.run_id))
+            }),
+            ("REVIEWER", Fit::Cut, |row| {
+                (PLAIN, describe::member(row.run))
+            }),
+            ("RESULT", Fit::Whole, result_cell),
+            ("SUBJECT", Fit::Spare, |row| {
+                (PLAIN, describe::subject(row.run))
             }),
         ];
+        let fields: [Field<Row>; _] = [
+            ("run_id", |row| given(&row.run.run_id)),
+            ("timestamp", |row| given(&row.run.timestamp)),
+            ("kind", |row| json!(row.run.kind)),
+            ("subject", |row| given(describe::label(row.run))),
+            ("reviewer", |row| json!(describe::reviewer(row.run))),
+            ("role", |row| given(&row.run.role)),
+            ("model", |row| given(&row.run.model)),
+            ("group", |row| given(&row.run.group)),
+            ("status", |row| json!(row.run.status)),
+            ("cause", |row| json!(row.run.cause)),
+            ("reported_by_caller", |row| {
+                json!(row.run.reported_by_caller)
+            }),
+            ("findings", |row| json!(row.run.findings.len())),
+            ("undecided", |row| json!(row.undecided)),
+            ("millis", |row| json!(stats::millis(row.run))),
+            ("input_tokens", |row| {
+                json!(row.usage().map(|usage| usage.input_tokens))
+            }),
+            ("output_tokens", |row| {
+                json!(row.usage().map(|usage| usage.output_tokens))
+            }),
+            ("branch", |row| branch(row.run)),
+            ("verdict", |row| {
+                json!(
+                    row.timeline
+                        .judge_run(row.entry, Rules::default())
+                        .verdict
+                        .kind()
+                )
+            }),
+        ];
+        let undecided = undecided_by_run(timeline);
+        let entries = self.filter.runs(timeline);
+        let rows = entries.iter().take(self.limit()).map(|entry| Row {
+            timeline,
+            entry,
+            run: &entry.run,
+            undecided: undecided.get(&entry.position).copied().unwrap_or(0),
+        });
         let answer = Answer {
             noun: "run",
             columns: &columns,
             fields: &fields,
         };
-        answer.write(
-            out,
-            self.format,
-            self.filter.runs(rows).take(self.limit()),
-            || self.filter.runs(rows).count(),
-        )
+        answer.write(out, self.format, rows, entries.len())
     }
 
-    pub fn findings(&self, out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
-        let columns: [Column<Located>; _] = [
-            ("RUN", Fit::Group, |at| (PLAIN, at.run.run_id.line())),
-            ("ID", Fit::Whole, |at| (DIM, at.finding.id.line())),
-            ("SEVERITY", Fit::Whole, |at| {
+    pub fn findings(&self, out: &mut dyn Write, timeline: &Timeline) -> io::Result<()> {
+        let columns: [Column<Found>; _] = [
+            ("SUBJECT", Fit::Group, |found| {
+                (PLAIN, describe::subject(found.run()))
+            }),
+            ("PROBLEM", Fit::Whole, |found| {
+                (PLAIN, found.problem.id.to_string())
+            }),
+            ("SEVERITY", Fit::Whole, |found| {
+                let severity = found.problem.severity;
+                (terminal::severity(severity), severity.to_string())
+            }),
+            ("STATE", Fit::Whole, |found| {
                 (
-                    terminal::severity(at.finding.severity()),
-                    at.finding.severity().to_string(),
+                    if found.problem.is_open() { PLAIN } else { DIM },
+                    found.standing().into(),
                 )
             }),
-            ("DECISION", Fit::Cut, |at| {
-                match at.finding.disposition.line() {
-                    _ if at.finding.is_dismissed_repeat() => (DIM, "dismissed".into()),
-                    none if none.is_empty() => (DIM, "-".into()),
-                    decision => (PLAIN, decision),
-                }
+            ("TITLE", Fit::Cut, |found| {
+                let style = if found.problem.awaits_decision() {
+                    BOLD
+                } else {
+                    PLAIN
+                };
+                (style, text::line(&found.finding().title))
             }),
-            ("TITLE", Fit::Cut, |at| {
-                (
-                    if at.run.awaits(at.finding) {
-                        BOLD
-                    } else {
-                        PLAIN
-                    },
-                    at.finding.title.line(),
-                )
-            }),
-            ("PLACE", Fit::Spare, |at| {
-                (DIM, text::line(&at.finding.finding().place()))
+            ("PLACE", Fit::Spare, |found| {
+                (DIM, text::line(&found.finding().place()))
             }),
         ];
-        let fields: [Field<Located>; _] = [
-            ("run_id", |at| given(at.run.run_id)),
-            ("timestamp", |at| given(at.run.timestamp)),
-            ("subject", |at| given(at.run.subject())),
-            ("reviewer", |at| json!(at.run.reviewer())),
-            ("role", |at| given(at.run.role)),
-            ("status", |at| json!(at.run.status())),
-            ("id", |at| given(at.finding.id)),
-            ("severity", |at| json!(at.finding.severity())),
-            ("title", |at| given(at.finding.title)),
-            ("category", |at| given(at.finding.category)),
-            ("location", |at| given(at.finding.location)),
-            ("file", |at| given(at.finding.file)),
-            ("line", |at| number(at.finding.line)),
-            ("evidence", |at| given(at.finding.evidence)),
-            ("state", |at| given(at.finding.state)),
-            ("disposition", |at| given(at.finding.disposition)),
-            ("disposition_reason", |at| {
-                given(at.finding.disposition_reason)
-            }),
-            ("description", |at| given(at.finding.description)),
-            ("quote", |at| given(at.finding.quote)),
+        let fields: [Field<Found>; _] = [
+            ("run_id", |found| given(&found.run().run_id)),
+            ("timestamp", |found| given(&found.run().timestamp)),
+            ("subject", |found| given(describe::label(found.run()))),
+            ("reviewer", |found| json!(describe::reviewer(found.run()))),
+            ("role", |found| given(&found.run().role)),
+            ("status", |found| json!(found.run().status)),
+            ("id", |found| given(&found.finding().id)),
+            ("severity", |found| json!(found.problem.severity)),
+            ("title", |found| given(&found.finding().title)),
+            ("category", |found| given(&found.finding().category)),
+            ("location", |found| given(&found.finding().location)),
+            ("file", |found| given(&found.finding().file)),
+            ("line", |found| json!(found.finding().line)),
+            ("evidence", |found| json!(found.finding().evidence)),
+            ("state", |found| json!(found.problem.state)),
+            ("disposition", |found| json!(found.disposition())),
+            ("disposition_reason", |found| given(found.reason())),
+            ("description", |found| given(&found.finding().description)),
+            ("quote", |found| given(&found.finding().quote)),
+            ("problem", |found| json!(found.problem.id)),
+            ("reports", |found| json!(found.problem.reports().count())),
+            ("branch", |found| branch(found.run())),
         ];
+        let problems = self.filter.problems(timeline, None);
         let answer = Answer {
-            noun: "finding",
+            noun: "problem",
             columns: &columns,
             fields: &fields,
         };
         answer.write(
             out,
             self.format,
-            self.filter.findings(rows).take(self.limit()),
-            || self.filter.count_findings(rows),
-        )
+            problems.iter().copied().take(self.limit()),
+            problems.len(),
+        )?;
+        match self.filter.count_passed_over(timeline) {
+            fixed @ 1.. if self.format == Format::Table => writeln!(
+                out,
+                "{DIM}And {fixed} fixed, which --state fixed shows.{DIM:#}"
+            ),
+            _ => Ok(()),
+        }
     }
 
     fn limit(&self) -> usize {
@@ -147,7 +195,12 @@ impl Listing {
     }
 }
 
-pub fn stats(out: &mut dyn Write, rows: &[Row], filter: &Filter, format: Format) -> io::Result<()> {
+pub fn stats(
+    out: &mut dyn Write,
+    timeline: &Timeline,
+    filter: &Filter,
+    format: Format,
+) -> io::Result<()> {
     let fields: [Field<Stats>; _] = [
         ("reviewer", |of| json!(of.reviewer)),
         ("role", |of| {
@@ -171,7 +224,7 @@ pub fn stats(out: &mut dyn Write, rows: &[Row], filter: &Filter, format: Format)
         ("evidence_found", |of| json!(of.found)),
         ("evidence_share", |of| json!(share(of.found, of.quoted))),
     ];
-    let members = stats::by_member(rows, filter);
+    let members = stats::by_member(timeline, filter);
     let failures = Vec::from_iter(
         members
             .iter()
@@ -186,7 +239,7 @@ pub fn stats(out: &mut dyn Write, rows: &[Row], filter: &Filter, format: Format)
         },
         members.len(),
     );
-    answer.write(out, format, members.into_iter(), || total)?;
+    answer.write(out, format, members.into_iter(), total)?;
     if failures.is_empty() {
         Ok(())
     } else {
@@ -218,7 +271,7 @@ pub fn stats_columns<'a>() -> [Column<Stats<'a>>; 10] {
             (PLAIN, rounded(of.input_tokens))
         }),
         ("OUT", Fit::Number, |of| (PLAIN, rounded(of.output_tokens))),
-        ("FINDINGS", Fit::Number, |of| {
+        ("PROBLEMS", Fit::Number, |of| {
             (PLAIN, of.findings.to_string())
         }),
         ("ACCEPTED", Fit::Number, |of| {
@@ -242,7 +295,7 @@ impl<T> Answer<'_, T> {
         out: &mut dyn Write,
         format: Format,
         items: impl Iterator<Item = T>,
-        total: impl FnOnce() -> usize,
+        total: usize,
     ) -> io::Result<()> {
         let items = match format {
             Format::Jsonl => return records::json_lines(out, self.fields, items),
@@ -253,7 +306,7 @@ impl<T> Answer<'_, T> {
             return writeln!(out, "No {}s.", self.noun);
         }
         table::write(out, self.columns, &items)?;
-        match total() {
+        match total {
             all if all == items.len() => Ok(()),
             all => writeln!(
                 out,
@@ -265,38 +318,8 @@ impl<T> Answer<'_, T> {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Tone {
-    Clean,
-    Open,
-    Failed,
-    Neutral,
-}
-
-/// What came of a run, as a safe line. Only a completed review that leaves nothing open is ever called clean.
-pub fn result(run: &Row) -> (Tone, String) {
-    match (run.status(), run.findings.len(), run.undecided()) {
-        (Status::Error | Status::Unparsable, ..) => (Tone::Failed, run.outcome()),
-        (Status::Skipped, ..) => (Tone::Neutral, run.outcome()),
-        (_, 0, _) if run.still_open() > 0 => {
-            (Tone::Open, format!("none new, {} open", run.still_open()))
-        }
-        (_, 0, _) => match run.kind() {
-            Kind::Review | Kind::Audit => (Tone::Clean, "no findings".into()),
-            Kind::Ask => (Tone::Neutral, "answered".into()),
-            Kind::Plan => (Tone::Neutral, "planned".into()),
-            Kind::Council => (
-                Tone::Neutral,
-                text::brief(&format!("council {}", run.step.get()), 40),
-            ),
-        },
-        (_, all, 0) => (Tone::Neutral, count(all, "finding")),
-        (_, all, undecided) => (Tone::Open, format!("{undecided} of {all} undecided")),
-    }
-}
-
-fn result_cell(run: &Row) -> (Style, String) {
-    match result(run) {
+fn result_cell(row: &Row) -> (Style, String) {
+    match describe::result(row.timeline, row.entry) {
         (Tone::Clean, words) => (GOOD, words),
         (Tone::Open, words) => (WARN, words),
         (Tone::Failed, words) => (BAD, words),
@@ -304,14 +327,14 @@ fn result_cell(run: &Row) -> (Style, String) {
     }
 }
 
-fn given(field: Text) -> Value {
-    if field.is_null() {
+fn given(field: &str) -> Value {
+    if field.is_empty() {
         Value::Null
     } else {
-        field.get().into()
+        field.into()
     }
 }
 
-fn number(field: Text) -> Value {
-    field.parse::<u64>().into()
+fn branch(run: &Run) -> Value {
+    json!(run.subject.as_ref().and_then(|subject| subject.branch()))
 }

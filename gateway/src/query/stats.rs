@@ -1,88 +1,125 @@
 //! What each reviewer and role has cost and found.
 
-use super::row::{self, FindingRow};
-use super::{Filter, Row};
+use super::{Filter, Found, describe};
 use extrev_policy::finding::{Disposition, Evidence};
-use extrev_policy::outcome::Status;
 use extrev_policy::text;
-use std::borrow::Cow;
-use std::collections::BTreeMap;
+use extrev_record::problem::{ProblemId, State};
+use extrev_record::run::Run;
+use extrev_record::timeline::Timeline;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 #[derive(Default)]
 pub struct Stats<'a> {
-    pub reviewer: Cow<'a, str>,
-    pub role: Cow<'a, str>,
+    pub reviewer: &'a str,
+    pub role: &'a str,
     pub runs: u64,
     /// Runs that were not completed, by cause, or by status where none is recorded.
-    pub failures: BTreeMap<Cow<'a, str>, u64>,
+    pub failures: BTreeMap<&'a str, u64>,
     /// Of all runs, failed ones too.
     pub millis: u64,
     /// Of completed runs, since a quick failure says nothing of how long a review takes.
     pub median_millis: Option<u64>,
     pub input_tokens: u64,
     pub output_tokens: u64,
+    /// The problems that it reported, each once.
     pub findings: u64,
-    pub dismissed_repeats: u64,
+    /// Those of them that were fixed with no decision.
+    pub fixed_undecided: u64,
     /// In the order of [`Disposition::ALL`].
     dispositions: [u64; Disposition::ALL.len()],
     pub quoted: u64,
     pub found: u64,
+    times: Vec<u64>,
+    counted: HashSet<ProblemId>,
 }
 
 /// By reviewer and role. A calling agent's own turns are nobody's reviews, and are left out.
-pub fn by_member<'a>(rows: &[Row<'a>], filter: &Filter) -> Vec<Stats<'a>> {
-    let mut members = BTreeMap::<_, (Stats, Vec<u64>)>::new();
-    for run in filter.runs(rows).filter(|run| !run.is_callers_turn()) {
-        let (stats, times) = members.entry((run.reviewer(), run.role.get())).or_default();
-        let (millis, usage) = (run.receipt.millis.parse(), &run.receipt.usage);
-        stats.runs += 1;
-        match run.status() {
-            Status::Completed => times.extend(millis),
-            status if run.cause.is_null() => {
-                *stats.failures.entry(status.as_str().into()).or_default() += 1
-            }
-            _ => *stats.failures.entry(run.cause.get()).or_default() += 1,
+pub fn by_member<'a>(timeline: &'a Timeline, filter: &Filter) -> Vec<Stats<'a>> {
+    let problems: HashMap<_, _> = timeline
+        .problems()
+        .map(|problem| (problem.id, problem))
+        .collect();
+    let mut members = BTreeMap::<_, Stats>::new();
+    for entry in filter.runs(timeline) {
+        let run = &entry.run;
+        if describe::is_callers_turn(run) {
+            continue;
         }
-        stats.millis = stats.millis.saturating_add(millis.unwrap_or(0));
-        stats.input_tokens = stats
-            .input_tokens
-            .saturating_add(usage.input_tokens.parse().unwrap_or(0));
-        stats.output_tokens = stats
-            .output_tokens
-            .saturating_add(usage.output_tokens.parse().unwrap_or(0));
-        run.findings
-            .iter()
-            .filter(|finding| filter.takes_finding(run, finding))
-            .for_each(|finding| stats.count(finding));
+        let stats = members
+            .entry((describe::reviewer(run), run.role.as_str()))
+            .or_default();
+        stats.add_run(run);
+        for (index, id) in timeline.problem_ids(entry).enumerate() {
+            let found = Found {
+                problem: problems[&id],
+                report: entry.report(index),
+            };
+            if filter.takes(&found) && stats.counted.insert(id) {
+                stats.add_problem(&found);
+            }
+        }
     }
-    let finished = |((reviewer, role), (stats, mut times)): (_, (Stats<'a>, Vec<u64>))| {
-        times.sort_unstable();
-        let median_millis = (!times.is_empty())
-            .then(|| times[(times.len() - 1) / 2].midpoint(times[times.len() / 2]));
-        Stats {
+
+    let mut all = Vec::new();
+    for ((reviewer, role), mut stats) in members {
+        let median_millis = median(&mut stats.times);
+        all.push(Stats {
             reviewer,
             role,
             median_millis,
             ..stats
-        }
-    };
-    members.into_iter().map(finished).collect()
+        });
+    }
+    all
+}
+
+/// How long a run took, if it got as far as a reviewer.
+pub fn millis(run: &Run) -> Option<u64> {
+    Some(run.receipt.as_ref()?.millis)
+}
+
+fn median(times: &mut [u64]) -> Option<u64> {
+    times.sort_unstable();
+    let upper = *times.get(times.len() / 2)?;
+    Some(upper.midpoint(times[(times.len() - 1) / 2]))
 }
 
 impl Stats<'_> {
-    fn count(&mut self, finding: &FindingRow) {
-        self.findings += 1;
-        self.dismissed_repeats += u64::from(finding.is_dismissed_repeat());
-        if let Some(disposition) = finding.disposition.parse::<Disposition>() {
-            self.dispositions[disposition as usize] += 1;
+    fn add_run(&mut self, run: &Run) {
+        self.runs += 1;
+        if run.is_completed() {
+            self.times.extend(millis(run));
+        } else {
+            let cause = run
+                .cause
+                .map_or(run.status.as_str(), |cause| cause.as_str());
+            *self.failures.entry(cause).or_default() += 1;
         }
-        let evidence = finding.evidence.parse::<Evidence>();
+        if let Some(receipt) = &run.receipt {
+            let usage = receipt.usage.unwrap_or_default();
+            self.millis = self.millis.saturating_add(receipt.millis);
+            self.input_tokens = self.input_tokens.saturating_add(usage.input_tokens);
+            self.output_tokens = self.output_tokens.saturating_add(usage.output_tokens);
+        }
+    }
+
+    fn add_problem(&mut self, found: &Found) {
+        self.findings += 1;
+        match found.disposition() {
+            Some(disposition) => self.dispositions[disposition as usize] += 1,
+            None => self.fixed_undecided += u64::from(found.problem.state == State::Fixed),
+        }
+        let evidence = found.finding().evidence;
         self.quoted += u64::from(evidence.is_some());
         self.found += u64::from(evidence == Some(Evidence::Found));
     }
 
+    /// `codex`, or `codex/security` with a role, as a safe line.
     pub fn member(&self) -> String {
-        row::member(&self.reviewer, &self.role)
+        match self.role {
+            "" => self.reviewer.to_owned(),
+            role => text::line(&format!("{}/{role}", self.reviewer)),
+        }
     }
 
     pub fn failed(&self) -> u64 {
@@ -97,7 +134,7 @@ impl Stats<'_> {
         self.dispositions.iter().sum()
     }
 
-    /// Findings that a person took for real problems: accepted or modified.
+    /// Problems that a person took for real: accepted or modified.
     pub fn accepted(&self) -> u64 {
         Disposition::ALL
             .iter()

@@ -73,7 +73,8 @@ pub fn write<T>(out: &mut dyn Write, columns: &[Column<T>], items: &[T]) -> io::
         if let Some((style, name)) = group.map(|(.., cell)| cell(item))
             && current.as_ref() != Some(&name)
         {
-            writeln!(out, "\n{style}{name}{style:#}")?;
+            let fitted = truncate_str(&name, room.unwrap_or(WIDEST), "…");
+            writeln!(out, "\n{style}{fitted}{style:#}")?;
             current = Some(name);
         }
         writeln!(out, "{}", line(&|(.., cell)| cell(item)).trim_end())?;

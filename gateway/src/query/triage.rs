@@ -1,14 +1,16 @@
-//! Walks through findings in a terminal and records a decision on each.
+//! Walks through problems in a terminal and records a decision on each.
 
-use super::{Filter, FindingRow, Located, Row};
+use super::{Filter, Found, describe};
 use crate::error::{Context, Error, Result};
-use crate::history::History;
+use crate::history::{History, Ruling, why_undecidable};
 use crate::report::terminal::{self, BAD, BOLD, DIM, GOOD, WARN};
 use console::{Key, Term};
 use extrev_policy::finding::Disposition;
+use extrev_policy::finding::Finding;
 use extrev_policy::text::count;
+use extrev_record::timeline::Timeline;
 use nix::sys::termios::{FlushArg, tcflush};
-use std::collections::HashSet;
+
 use std::io::{self, BufRead, IsTerminal, Write};
 
 const KEYS: [(char, &str, Disposition); 5] = [
@@ -28,41 +30,45 @@ enum Choice {
 pub fn run(history: History, filter: &Filter) -> Result<()> {
     if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
         return Err(Error::usage(
-            "triage needs a terminal; use `extrev findings --disposition none` and `extrev set-disposition` instead",
+            "triage needs a terminal; use `extrev findings --disposition none` and `extrev dismiss` instead",
         ));
     }
-    super::with_rows(history, |rows| {
-        walk(&mut anstream::stdout(), history, rows, filter)
-    })?
+    walk(
+        &mut anstream::stdout(),
+        history,
+        &history.timeline()?,
+        filter,
+    )
     .step("use the terminal")
 }
 
-fn walk(out: &mut impl Write, history: History, rows: &[Row], filter: &Filter) -> io::Result<()> {
-    let total = filter.count_findings(rows);
+fn walk(
+    out: &mut impl Write,
+    history: History,
+    timeline: &Timeline,
+    filter: &Filter,
+) -> io::Result<()> {
+    let problems = filter.problems(timeline, None);
+    let total = problems.len();
     if total == 0 {
-        return writeln!(out, "No finding awaits a decision.");
+        return writeln!(out, "No problem awaits a decision.");
     }
-    let identity = |finding: &FindingRow| std::ptr::from_ref(finding).addr();
-    let mut decided = HashSet::new();
-    for (number, located) in (1..).zip(filter.findings(rows)) {
-        let Located { run, finding } = located;
-        let origin = [run.subject().line(), run.member(), run.run_id.line()].join(" · ");
+    let mut saved = 0;
+    for (number, found) in (1..).zip(&problems) {
+        let run = found.run();
+        let origin = [
+            describe::subject(run),
+            describe::member(run),
+            describe::when(run),
+        ]
+        .join(" · ");
         writeln!(
             out,
             "\n{BOLD}{number} of {total}{BOLD:#} {DIM}· {origin}{DIM:#}"
         )?;
-        let known = [Some(finding.evidence()), finding.recurrence()]
-            .into_iter()
-            .flatten()
-            .map(String::from);
-        let tags = Vec::from_iter(known.chain([finding.disposition.line()]));
-        writeln!(
-            out,
-            "{}",
-            terminal::finding(&finding.finding(), &tags, true)
-        )?;
-        if !located.is_addressable(rows, |other| decided.contains(&identity(other))) {
-            writeln!(out, "{WARN}Skipped:{WARN:#} {}", Located::AMBIGUOUS)?;
+        writeln!(out, "{}", in_full(found))?;
+        if let Some(why) = why_undecidable(timeline, &found.problem) {
+            writeln!(out, "{WARN}Skipped:{WARN:#} {why}")?;
             continue;
         }
         let (disposition, reason) = match choose(out)? {
@@ -70,27 +76,45 @@ fn walk(out: &mut impl Write, history: History, rows: &[Row], filter: &Filter) -
             Choice::Skip => continue,
             Choice::Quit => break,
         };
-        match history.set_disposition(&run.run_id.get(), &finding.id.get(), disposition, &reason) {
-            Ok(warning) => {
-                decided.insert(identity(finding));
-                writeln!(
-                    out,
-                    "{GOOD}Saved:{GOOD:#} {} is {disposition}",
-                    finding.id.line()
-                )?;
-                warning
-                    .iter()
-                    .try_for_each(|warning| writeln!(out, "{WARN}warning:{WARN:#} {warning}"))?;
+        let ruling = Ruling {
+            value: Some(disposition),
+            reason: &reason,
+            seen: Some(found.problem.revision()),
+        };
+        match history.decide(found.problem.id.as_str(), ruling) {
+            Ok(decided) => {
+                saved += 1;
+                writeln!(out, "{GOOD}Saved:{GOOD:#} {} is {disposition}", decided.id)?;
+                if let Some(warning) = decided.warning {
+                    writeln!(out, "{WARN}warning:{WARN:#} {warning}")?;
+                }
             }
-            Err(fault) => writeln!(out, "{BAD}Not saved:{BAD:#} {fault}")?,
+            Err(error) => writeln!(out, "{BAD}Not saved:{BAD:#} {error}")?,
         }
     }
     writeln!(
         out,
         "\n{BOLD}{} saved, {} left.{BOLD:#}",
-        count(decided.len(), "decision"),
-        total - decided.len()
+        count(saved, "decision"),
+        total - saved
     )
+}
+
+fn in_full(found: &Found) -> String {
+    let mut tags = vec![found.evidence().to_owned()];
+    tags.extend(found.recurrence());
+    if !found.problem.awaits_decision() {
+        tags.push(found.standing().into());
+    }
+    let finding = Finding {
+        severity: found.problem.severity,
+        ..found.finding().clone()
+    };
+    let mut out = terminal::finding(found.problem.id, &finding, &tags, true);
+    for other in found.problem.agreeing() {
+        out += &terminal::other_wording(&other.entry.run.member(), other.finding);
+    }
+    out
 }
 
 /// Nothing is decided before Enter, so a slip of the hand, or a sentence typed too early, decides nothing.

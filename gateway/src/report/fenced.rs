@@ -1,125 +1,152 @@
 //! The form that Correctless's `/creview-spec` reads, and that any agent is given.
 
-use super::{Report, notes, receipt};
+use super::{Item, Report, notes, receipt};
 use crate::history::Place;
 use crate::random;
 use extrev_policy::fence::Fence;
+use extrev_policy::finding::Finding;
 use extrev_policy::outcome::{Cause, Status};
 use extrev_policy::text;
 use extrev_record::run::Run;
 use std::fmt::Write;
 use std::mem;
 
+const MAX_QUOTED_LINES: usize = 12;
+const MAX_NAMED_FILES: usize = 200;
+/// Of an earlier round's description, which the agent has been given before.
+const MAX_EARLIER_BYTES: usize = 600;
+
 pub(super) fn render(report: &Report) -> String {
     let skipped = report.runs().all(|run| run.status == Status::Skipped);
-    let (mut prose, mut failure) = (report.prose(), report.failure());
-    // Such a reason can name files or quote git, and outside the fence that would pass for extrev's own words.
-    if let Some(why) = failure
-        .as_mut()
-        .filter(|_| report.runs().any(|run| run.cause == Some(Cause::Snapshot)))
+    let mut prose = report.prose();
+    let mut failure = report.why_unanswered().or(report.failure());
+    // Such a reason can name files or quote git, and outside the fence that would pass for
+    // extrev's own words.
+    if let Some(why) = &mut failure
+        && report.runs().any(|run| run.cause == Some(Cause::Snapshot))
     {
-        prose.push((
-            "reason".into(),
-            mem::replace(
-                why,
-                "the project could not be read; the reason is below".into(),
-            ),
-        ));
+        let pointer = "the project could not be read; the reason is below";
+        prose.push(("reason".into(), mem::replace(why, pointer.into())));
     }
     let status = match failure {
-        Some(why) => format!("{} ({why})", if skipped { "skipped" } else { "error" }),
+        Some(why) if skipped => format!("skipped ({why})"),
+        Some(why) => format!("error ({why})"),
         None => format!(
             "ran. {}",
             Vec::from_iter(report.runs().map(cost)).join("; ")
         ),
     };
+
     let mut out =
         format!("external-review status: {status}. Disable with require_external_review:false.\n");
+    out += &runs(report);
+    if report.seeks_findings() {
+        let _ = writeln!(out, "external-review verdict: {}", report.verdict());
+    }
+    let mut files = notes::on_files(report.outcome);
+    if !files.is_empty() {
+        let count = text::count(files.len(), "file");
+        let _ = writeln!(
+            out,
+            "external-review note: not reviewed in full: {count}, named below"
+        );
+        if files.len() > MAX_NAMED_FILES {
+            let more = files.split_off(MAX_NAMED_FILES).len();
+            files.push(format!("and {more} more, which `--format json` names"));
+        }
+        prose.push(("changed files".into(), files.join("\n")));
+    }
+    let (items, unlisted) = report.shortlist();
+    for note in report.notes_on_runs.iter().chain(&unlisted) {
+        let _ = writeln!(out, "external-review note: {note}");
+    }
+
+    if report.runs().any(Run::is_completed) || !prose.is_empty() || !items.is_empty() {
+        let mut fence = Fence::open(random::nonce());
+        for item in items {
+            add_item(&mut fence, report, item);
+        }
+        for (label, text) in &prose {
+            fence.prose(label, text);
+        }
+        out += &fence.close();
+    }
+    let result = if skipped { "skipped" } else { "ran" };
+    out + &format!("EXTREV_RESULT={result}\n")
+}
+
+/// Each run's id and receipt.
+fn runs(report: &Report) -> String {
+    let mut out = String::new();
     for recorded in &report.outcome.runs {
         let run = recorded.run();
         if matches!(recorded.place(), Place::History) {
-            let by = if report.is_panel() {
-                format!(" ({})", run.member())
-            } else {
-                String::new()
-            };
-            let _ = writeln!(
-                out,
-                "external-review run: {}",
-                text::line(&format!("{}{by}", run.run_id))
-            );
+            let mut name = run.run_id.clone();
+            if report.is_panel() {
+                name += &format!(" ({})", run.member());
+            }
+            let _ = writeln!(out, "external-review run: {}", text::line(&name));
         }
-        out.extend(receipt::line(run).map(|line| format!("external-review receipt: {line}\n")));
-    }
-    let (files, mut notes) = (
-        notes::on_files(report.outcome),
-        notes::on_runs(report.outcome),
-    );
-    if !files.is_empty() {
-        notes.insert(
-            0,
-            format!(
-                "not reviewed in full: {}, named below",
-                text::count(files.len(), "file")
-            ),
-        );
-        prose.push(("changed files".into(), files.join("\n")));
-    }
-    out.extend(
-        notes
-            .iter()
-            .map(|note| format!("external-review note: {note}\n")),
-    );
-    if report.runs().any(|run| run.status == Status::Completed)
-        || !prose.is_empty()
-        || !report.items.is_empty()
-    {
-        let mut fence = Fence::open(random::nonce());
-        for item in &report.items {
-            let (finding, tags) = (
-                item.finding,
-                String::from_iter(report.tags(item).iter().map(|tag| format!(" [{tag}]"))),
-            );
-            let also = String::from_iter(
-                item.also
-                    .iter()
-                    .map(|other| format!(" [{} says: {}]", other.by, other.finding.title)),
-            );
-            let head = format!("[{} {}] {}", finding.id, finding.severity, finding.title);
-            fence.item(&format!(
-                "{head}: {} (location: {}){tags}{also}",
-                finding.description, finding.location
-            ));
+        if let Some(line) = receipt::line(run) {
+            let _ = writeln!(out, "external-review receipt: {line}");
         }
-        prose
-            .iter()
-            .for_each(|(label, text)| fence.prose(label, text));
-        out.push_str(&fence.close());
     }
-    out + if skipped {
-        "EXTREV_RESULT=skipped\n"
+    out
+}
+
+/// One line as Correctless knows it, and under that the rest of the description and the quote.
+fn add_item(fence: &mut Fence, report: &Report, item: &Item) {
+    let finding = &item.finding;
+
+    // `EXT-n` is unique only within one run.
+    let is_named_by_run = !item.is_earlier() && !report.is_panel();
+    let id = if is_named_by_run {
+        &finding.id
     } else {
-        "EXTREV_RESULT=ran\n"
+        item.problem.as_str()
+    };
+    let description = if item.is_earlier() {
+        text::brief(&finding.description, MAX_EARLIER_BYTES)
+    } else {
+        text::block(&finding.description)
+    };
+    let (first_line, rest) = description.split_once('\n').unwrap_or((&description, ""));
+
+    let mut line = format!(
+        "[{id} {}] {}: {first_line} (location: {})",
+        finding.severity, finding.title, finding.location
+    );
+    for tag in item.tags(report.is_panel()) {
+        let _ = write!(line, " [{tag}]");
+    }
+    fence.item(&line);
+    fence.more(rest);
+    for other in item.other_wordings() {
+        let Finding {
+            title, description, ..
+        } = other.finding;
+        fence.more(&format!("{} says: {title}: {description}", other.by));
+    }
+    if !item.is_earlier() {
+        fence.quote(&finding.quote, MAX_QUOTED_LINES);
+    }
+    if is_named_by_run {
+        fence.remark(&format!("problem {}", item.problem));
     }
 }
 
 fn cost(run: &Run) -> String {
-    let Some((receipt, usage)) = run
-        .receipt
-        .as_ref()
-        .and_then(|receipt| Some((receipt, receipt.usage?)))
+    let Some((receipt, Some(usage))) = run.receipt.as_ref().map(|receipt| (receipt, receipt.usage))
     else {
         return "external cost unavailable".into();
     };
-    let to = if receipt.endpoint.is_empty() {
-        run.reviewer().vendor()
-    } else {
-        &receipt.endpoint
+    let to = match receipt.endpoint.as_str() {
+        "" => run.reviewer().vendor(),
+        endpoint => endpoint,
     };
+    let (tokens, reviewer) = (usage.input_tokens, run.reviewer());
     format!(
-        "approx cost: {} input tokens ({}/{})",
-        usage.input_tokens,
-        run.reviewer(),
+        "approx cost: {tokens} input tokens ({reviewer}/{})",
         text::line(to)
     )
 }

@@ -8,7 +8,7 @@ use std::fmt::Write;
 pub(super) fn render(report: &Report) -> String {
     let mut out = String::new();
     for item in report.open() {
-        let finding = item.finding;
+        let finding = &item.finding;
         let level = match finding.severity {
             Severity::Blocking | Severity::High => "error",
             Severity::Medium => "warning",
@@ -27,10 +27,14 @@ pub(super) fn render(report: &Report) -> String {
         let title = property(&format!(
             "{} {}: {}",
             finding.severity,
-            finding.id,
+            item.problem,
             text::brief(&finding.title, 200)
         ));
-        let tags = String::from_iter(report.tags(item).iter().map(|tag| format!(" [{tag}]")));
+        let tags = String::from_iter(
+            item.tags(report.is_panel())
+                .iter()
+                .map(|tag| format!(" [{tag}]")),
+        );
         let _ = writeln!(
             out,
             "::{level} {place}title={title}::{}",
@@ -47,13 +51,18 @@ pub(super) fn render(report: &Report) -> String {
     }
     out.extend(
         report
-            .notes
+            .notes()
             .iter()
             .map(|note| format!("::warning title=extrev::{}\n", data(note))),
     );
-    let _ = match report.failure() {
+    let _ = match report.why_no_pass() {
         Some(why) => writeln!(out, "::error title=extrev::This is no pass: {}", data(&why)),
-        None => writeln!(out, "::notice title=extrev::Result: {}", report.tally()),
+        None => writeln!(
+            out,
+            "::notice title=extrev::Result: {}; verdict: {}",
+            data(&report.tally()),
+            report.verdict()
+        ),
     };
     out
 }

@@ -1,28 +1,32 @@
 //! Prints an outcome. Stored text is neutralised again on the way out, since anyone can commit a history.
 
+mod correctless;
 mod fenced;
 mod github;
+mod item;
 mod json;
 mod markdown;
 mod notes;
 pub mod receipt;
 mod sarif;
+pub mod status;
 pub mod terminal;
+pub mod wording;
 
+pub use correctless::{findings_block, pending, undecided_by_run};
 pub use json::schema as json_schema;
-pub use markdown::findings_block;
-pub use notes::gaps;
 
 use crate::history::{Place, Recorded};
 use crate::run::Outcome;
-use extrev_policy::finding::{Disposition, Evidence, Finding, Severity, State};
-use extrev_policy::outcome::{Kind, Status};
+use extrev_policy::finding::State;
+use extrev_policy::outcome::Status;
 use extrev_policy::text;
-use extrev_record::panel;
 use extrev_record::run::Run;
-use schemars::JsonSchema;
-use serde::Serialize;
-use std::cmp::Reverse;
+use extrev_record::verdict::Verdict;
+use item::Item;
+
+/// So many problems of earlier rounds are listed for a reader, however many rounds there were.
+const MAX_EARLIER: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -56,118 +60,17 @@ struct Report<'a> {
     outcome: &'a Outcome,
     /// The open ones first, most severe first.
     items: Vec<Item<'a>>,
-    /// extrev's own remarks, each one safe line.
-    notes: Vec<String>,
-}
-
-/// One problem, with duplicates merged.
-#[derive(Serialize, JsonSchema)]
-struct Item<'a> {
-    run_id: &'a str,
-    /// The reviewer and its role. Empty for a finding carried from an earlier round.
-    by: String,
-    state: State,
-    finding: &'a Finding,
-    /// The other members of the panel who reported it.
-    also: Vec<Agreement<'a>>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Agreement<'a> {
-    run_id: &'a str,
-    by: String,
-    finding: &'a Finding,
-}
-
-impl Item<'_> {
-    fn is_open(&self) -> bool {
-        matches!(self.state, State::New | State::StillOpen)
-    }
-
-    fn rank(&self) -> Reverse<(bool, Severity)> {
-        Reverse((self.is_open(), self.finding.severity))
-    }
+    /// extrev's own remarks that name no file of the repository, each one safe line.
+    notes_on_runs: Vec<String>,
 }
 
 impl<'a> Report<'a> {
     fn of(outcome: &'a Outcome) -> Self {
-        let runs = || outcome.runs.iter().map(Recorded::run);
-        // What is shown as open must be what `--fail-on` counts, so the ledger has the last word.
-        let judged = |(run, finding): (&'a Run, &'a Finding)| {
-            let entry = outcome.ledger.entry(&run.run_id, finding);
-            let state = match (entry, finding.state.unwrap_or(State::New)) {
-                (Some(entry), _) if !entry.is_open() => State::Dismissed,
-                (Some(_), State::Dismissed) => State::StillOpen,
-                (None, _) if finding.disposition.is_some_and(Disposition::dismisses) => {
-                    State::Dismissed
-                }
-                (_, state) => state,
-            };
-            // It keeps a severity that a later report of the same content talked down.
-            let own =
-                entry.filter(|entry| entry.run_id == run.run_id && entry.finding.id == finding.id);
-            let finding = own.map_or(finding, |entry| &entry.finding);
-            Item {
-                run_id: &run.run_id,
-                by: run.member(),
-                state,
-                finding,
-                also: Vec::new(),
-            }
-        };
-        let merged = panel::merge(runs()).into_iter().filter_map(|merged| {
-            let mut all: Vec<_> = merged.reports.into_iter().map(judged).collect();
-            // One member's dismissed report must not cover another's open one.
-            all.sort_by_key(Item::rank);
-            let mut all = all.into_iter();
-            let first = all.next()?;
-            let also = all.map(
-                |Item {
-                     run_id,
-                     by,
-                     finding,
-                     ..
-                 }| Agreement {
-                    run_id,
-                    by,
-                    finding,
-                },
-            );
-            Some(Item {
-                also: also.collect(),
-                ..first
-            })
-        });
-        let mut items: Vec<_> = merged.collect();
-        let earlier = |run_id, state, finding| Item {
-            run_id,
-            by: String::new(),
-            state,
-            finding,
-            also: Vec::new(),
-        };
-        let passed_over = outcome
-            .ledger
-            .open()
-            .filter(|entry| runs().all(|run| run.run_id != entry.run_id));
-        items.extend(
-            passed_over.map(|entry| earlier(&entry.run_id, State::StillOpen, &entry.finding)),
-        );
-        for carried in runs().flat_map(|run| &run.carried) {
-            let name = &carried.finding.fingerprint;
-            if !items
-                .iter()
-                .any(|item| item.finding.fingerprint == *name || item.finding.repeats == *name)
-                && (carried.state == State::Fixed || outcome.ledger.entries().is_empty())
-            {
-                items.push(earlier(&carried.run_id, carried.state, &carried.finding));
-            }
-        }
-        items.sort_by_key(Item::rank);
+        let standing = outcome.standing();
         Self {
             outcome,
-            items,
-            notes: [notes::on_files(outcome), notes::on_runs(outcome)].concat(),
+            items: item::items(outcome, &standing.problems),
+            notes_on_runs: notes::on_runs(outcome, &standing),
         }
     }
 
@@ -183,35 +86,80 @@ impl<'a> Report<'a> {
         self.items.iter().filter(|item| item.is_open())
     }
 
-    /// Why this is no review, or no whole one.
-    fn failure(&self) -> Option<String> {
-        let failed = self
+    /// All of this round's items and the first of the earlier ones, and a note on the rest.
+    fn shortlist(&self) -> (Vec<&Item<'a>>, Option<String>) {
+        let mut listed = Vec::new();
+        let mut earlier = 0;
+        for item in &self.items {
+            earlier += usize::from(item.is_earlier());
+            if !item.is_earlier() || earlier <= MAX_EARLIER {
+                listed.push(item);
+            }
+        }
+        let unlisted = text::count(self.items.len() - listed.len(), "more problem");
+        let note = format!("{unlisted} of earlier rounds, none more severe; see `extrev status`");
+        (listed, (earlier > MAX_EARLIER).then_some(note))
+    }
+
+    /// All of extrev's own remarks, each one safe line.
+    fn notes(&self) -> Vec<String> {
+        [notes::on_files(self.outcome), self.notes_on_runs.clone()].concat()
+    }
+
+    fn verdict(&self) -> String {
+        wording::verdict(&self.outcome.verdict, self.outcome.rules.threshold)
+    }
+
+    /// Why some member has no answer in the history, if one has none.
+    fn why_unanswered(&self) -> Option<String> {
+        let mut reasons = Vec::new();
+        for recorded in self
             .outcome
             .runs
             .iter()
             .filter(|recorded| !recorded.succeeded())
-            .map(|recorded| {
-                let run = recorded.run();
-                let why = match (recorded.place(), run.status, run.reason.as_str()) {
-                    (Place::Aside { .. }, Status::Completed, _) => {
-                        "the answer could not be recorded"
-                    }
-                    (_, status, "") => status.as_str(),
-                    (.., reason) => reason,
-                };
-                if self.is_panel() {
-                    format!("{}: {why}", run.member())
-                } else {
-                    why.to_owned()
-                }
+        {
+            let run = recorded.run();
+            let why = match (recorded.place(), run.status, run.reason.as_str()) {
+                (Place::Aside { .. }, Status::Completed, _) => "the answer could not be recorded",
+                (_, status, "") => status.as_str(),
+                (_, _, reason) => reason,
+            };
+            reasons.push(if self.is_panel() {
+                format!("{}: {why}", run.member())
+            } else {
+                why.to_owned()
             });
-        Some(text::line(&Vec::from_iter(failed).join("; "))).filter(|why| !why.is_empty())
+        }
+        (!reasons.is_empty()).then(|| text::line(&reasons.join("; ")))
+    }
+
+    /// Why the command failed, if the verdict says that it did.
+    fn failure(&self) -> Option<String> {
+        if self.outcome.verdict.is_failure() {
+            self.why_no_pass()
+        } else {
+            None
+        }
+    }
+
+    /// Why this is no review, or no whole one, if the verdict says so.
+    fn why_no_pass(&self) -> Option<String> {
+        match &self.outcome.verdict {
+            Verdict::Pass | Verdict::Open(_) => None,
+            verdict if verdict.is_failure() && self.why_unanswered().is_some() => {
+                self.why_unanswered()
+            }
+            Verdict::NotReviewed(_) => Some(self.verdict()),
+            Verdict::Incomplete(gaps) => {
+                Some(Vec::from_iter(gaps.iter().map(ToString::to_string)).join("; "))
+            }
+        }
     }
 
     /// Whether findings were asked for, and not an answer or a plan.
     fn seeks_findings(&self) -> bool {
-        self.runs()
-            .any(|run| matches!(run.kind, Kind::Review | Kind::Audit))
+        self.runs().any(|run| run.kind.seeks_findings())
     }
 
     /// "2 new, 1 still open".
@@ -219,78 +167,48 @@ impl<'a> Report<'a> {
         if !self.seeks_findings() {
             return "answered".into();
         }
-        let count = |state: &State| {
-            (
-                self.items
-                    .iter()
-                    .filter(|item| item.state == *state)
-                    .count(),
-                state.as_str().replace('_', " "),
-            )
-        };
-        let parts: Vec<_> = State::ALL
-            .iter()
-            .map(count)
-            .filter(|(n, _)| *n > 0)
-            .map(|(n, state)| format!("{n} {state}"))
-            .collect();
+        let mut parts = Vec::new();
+        if !self.runs().any(Run::is_completed) {
+            parts.extend(self.runs().next().map(|run| text::line(&run.reason)));
+        }
+        for state in State::ALL {
+            let count = self
+                .items
+                .iter()
+                .filter(|item| item.state == *state)
+                .count();
+            if count > 0 {
+                parts.push(format!("{count} {}", state.as_str().replace('_', " ")));
+            }
+        }
         let tally = if parts.is_empty() {
             "no findings".into()
         } else {
             parts.join(", ")
         };
-        if gaps(self.outcome).is_empty() {
-            tally
-        } else {
-            tally + ", but the review has gaps"
+        match self.outcome.verdict {
+            Verdict::Incomplete(_) => tally + ", but the review has gaps",
+            _ => tally,
         }
-    }
-
-    /// What extrev knows about a finding, as short labels.
-    fn tags(&self, item: &Item) -> Vec<String> {
-        let mut tags = Vec::new();
-        tags.extend((item.state != State::New).then(|| item.state.as_str().replace('_', " ")));
-        tags.extend(
-            item.by
-                .is_empty()
-                .then(|| format!("from run {}", item.run_id)),
-        );
-        tags.extend(
-            item.finding
-                .disposition
-                .map(|disposition| disposition.to_string()),
-        );
-        tags.extend(item.finding.evidence.map(|evidence| match evidence {
-            Evidence::Found if item.finding.file.is_empty() => "quote found in the subject".into(),
-            Evidence::Found => format!("quote found at {}", item.finding.place()),
-            Evidence::NotFound => "quote not found".into(),
-        }));
-        if self.is_panel() && !item.by.is_empty() {
-            let others = item
-                .also
-                .iter()
-                .map(|other| format!(" and {} ({})", other.by, other.finding.id));
-            tags.push(format!("by {}{}", item.by, String::from_iter(others)));
-        }
-        tags.iter().map(|tag| text::line(tag)).collect()
     }
 
     /// Each labelled text of each run that is not a finding. Untrusted.
     fn prose(&self) -> Vec<(String, String)> {
-        let of_run = |run: &'a Run| {
-            let diagnostic =
-                Some(("the CLI said", run.diagnostic.clone())).filter(|(_, said)| !said.is_empty());
-            let by = if self.is_panel() {
-                format!(" ({})", run.member())
-            } else {
-                String::new()
-            };
-            run.prose
-                .sections()
-                .into_iter()
-                .chain(diagnostic)
-                .map(move |(label, text)| (format!("{label}{by}"), text))
-        };
-        self.runs().flat_map(of_run).collect()
+        let mut prose = Vec::new();
+        for run in self.runs() {
+            let mut sections = run.prose.sections();
+            if !run.diagnostic.is_empty() {
+                sections.push(("the CLI said", run.diagnostic.clone()));
+            }
+            for (label, text) in sections {
+                let label = if self.is_panel() {
+                    format!("{label} ({})", run.member())
+                } else {
+                    label.to_owned()
+                };
+                prose.push((label, text));
+            }
+        }
+        prose
     }
 }

@@ -1,10 +1,11 @@
 //! extrev's own remarks on an outcome, each one safe line.
 
-use crate::history::{Place, Recorded};
+use crate::history::Place;
 use crate::run::Outcome;
-use extrev_policy::outcome::{Cause, Kind};
+use extrev_policy::outcome::Cause;
 use extrev_policy::text;
 use extrev_record::subject::SubjectNote;
+use extrev_record::timeline::Standing;
 use std::collections::HashSet;
 
 fn subject(outcome: &Outcome) -> Option<&SubjectNote> {
@@ -32,14 +33,17 @@ pub(super) fn on_files(outcome: &Outcome) -> Vec<String> {
     let masked = masked.map(|path| {
         format!("partly reviewed: {path} (redaction removed what could be code) [gap]")
     });
-    left_out
+    let mut notes: Vec<_> = left_out
         .chain(masked)
         .map(|note| text::line(&note))
-        .collect()
+        .collect();
+    // A long list may be cut.
+    notes.sort_by_key(|note| !note.ends_with("[gap]"));
+    notes
 }
 
 /// The remarks that name no file of the repository.
-pub(super) fn on_runs(outcome: &Outcome) -> Vec<String> {
+pub(super) fn on_runs(outcome: &Outcome, standing: &Standing) -> Vec<String> {
     let mut notes = outcome.notes.clone();
     for recorded in &outcome.runs {
         let (run, member) = (recorded.run(), recorded.run().member());
@@ -71,49 +75,27 @@ pub(super) fn on_runs(outcome: &Outcome) -> Vec<String> {
             ));
         }
     }
-    let gaps = gaps(outcome)
-        .into_iter()
-        .map(|gap| format!("--fail-on cannot pass: {gap}"));
-    notes
+    let elsewhere = standing
+        .elsewhere
         .iter()
-        .map(|note| text::line(note))
-        .chain(gaps)
-        .collect()
-}
-
-/// Why a review that took place may still have missed a blocker. With any of these, a gate must not pass.
-pub fn gaps(outcome: &Outcome) -> Vec<String> {
-    let runs = || outcome.runs.iter().map(Recorded::run);
-    let (hidden, masked): (Vec<_>, Vec<_>) = subject(outcome)
-        .map(|subject| {
-            subject
-                .self_hidden
-                .iter()
-                .partition(|path| subject.left_out.contains_key(*path))
-        })
-        .unwrap_or_default();
-    let files = |paths: Vec<_>| (!paths.is_empty()).then(|| text::count(paths.len(), "file"));
-    let hidden = files(hidden).map(|files| {
-        format!(
-            "the change keeps {files} from its own review; \
-             to allow that, first commit a rule under workflow.external_review_hide"
-        )
-    });
-    let masked = files(masked).map(|files| {
-        format!("redaction removed what could be code from new lines in {files}; take the secret out of those lines")
-    });
-    let dropped = runs()
-        .filter(|run| run.losses.invalid > 0 && matches!(run.kind, Kind::Review | Kind::Audit));
-    let dropped = dropped.map(|run| {
-        format!(
-            "what {} reported and the gate dropped may be severe; review again",
-            run.member()
-        )
-    });
-    hidden
-        .into_iter()
-        .chain(masked)
-        .chain(dropped)
-        .map(|gap| text::line(&gap))
-        .collect()
+        .filter(|problem| problem.is_open())
+        .count();
+    if elsewhere > 0 {
+        notes.push(format!(
+            "{} open in other files, and not counted here; see `extrev status`",
+            text::count(elsewhere, "problem")
+        ));
+    }
+    for gap in outcome.verdict.gaps() {
+        let is_gate = outcome
+            .runs
+            .iter()
+            .any(|recorded| recorded.run().kind.seeks_findings());
+        notes.push(if is_gate {
+            format!("--fail-on cannot pass: {gap}")
+        } else {
+            gap.to_string()
+        });
+    }
+    notes.iter().map(|note| text::line(note)).collect()
 }

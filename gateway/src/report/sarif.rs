@@ -22,15 +22,16 @@ pub(super) fn render(report: &Report) -> String {
             "defaultConfiguration": {"level": level(severity)}})
     });
     let failure = report
-        .failure()
+        .why_no_pass()
         .map(|why| json!({"level": "error", "message": message(&why)}));
-    let notes = report
-        .notes
+    let notes = report.notes();
+    let notes = notes
         .iter()
         .map(|note| json!({"level": "warning", "message": message(note)}));
     let run = json!({
         "tool": {"driver": {"name": "extrev", "version": env!("CARGO_PKG_VERSION"), "rules": Vec::from_iter(rules)}},
         "invocations": [{"executionSuccessful": failure.is_none(), "toolExecutionNotifications": Vec::from_iter(failure.into_iter().chain(notes))}],
+        "properties": {"verdict": report.outcome.verdict.kind()},
         "results": Vec::from_iter(report.open().map(|item| result(report, item))),
     });
     let log = json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]});
@@ -38,7 +39,7 @@ pub(super) fn render(report: &Report) -> String {
 }
 
 fn result(report: &Report, item: &Item) -> Value {
-    let finding = item.finding;
+    let finding = &item.finding;
     let subject = report
         .runs()
         .find_map(|run| run.subject.as_ref())
@@ -55,19 +56,19 @@ fn result(report: &Report, item: &Item) -> Value {
     json!({
         "ruleId": rule(finding.severity.max(Severity::Low)),
         "level": level(finding.severity),
-        "message": message(&format!("{}: {}", finding.title, finding.description)),
+        "message": message(&format!("{}: {}", text::line(&finding.title), finding.description)),
         "locations": [{"physicalLocation": {
             "artifactLocation": {"uri": utf8_percent_encode(file, RESERVED).to_string(), "uriBaseId": "%SRCROOT%"},
             "region": {"startLine": line},
         }}],
         "partialFingerprints": {"extrev/v1": finding.fingerprint},
-        "properties": {"run": item.run_id, "id": finding.id, "category": finding.category, "about": report.tags(item)},
+        "properties": {"problem": item.problem, "run": item.run_id, "id": finding.id, "category": finding.category, "about": item.tags(report.is_panel())},
     })
 }
 
 /// In a message, brackets make a link and braces a placeholder.
 fn message(text: &str) -> Value {
-    let escaped = text::line(text)
+    let escaped = text::block(text)
         .replace('\\', r"\\")
         .replace('[', r"\[")
         .replace(']', r"\]");

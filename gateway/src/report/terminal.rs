@@ -3,8 +3,9 @@
 use super::{Item, Report, receipt};
 use anstyle::{AnsiColor, Style};
 use extrev_policy::finding::{Finding, Severity, State};
-use extrev_policy::outcome::Status;
 use extrev_policy::text;
+use extrev_record::problem::ProblemId;
+use extrev_record::verdict::Verdict;
 use std::fmt::Write;
 
 pub const BOLD: Style = Style::new().bold();
@@ -17,7 +18,8 @@ const QUOTED_LINES: usize = 12;
 
 pub(super) fn render(report: &Report) -> String {
     let mut out = String::new();
-    for item in &report.items {
+    let (items, unlisted) = report.shortlist();
+    for item in items {
         out.push_str(&entry(report, item));
     }
     for (label, prose) in report.prose() {
@@ -29,29 +31,22 @@ pub(super) fn render(report: &Report) -> String {
         );
     }
     out.push('\n');
-    out.extend(
-        report
-            .notes
-            .iter()
-            .map(|note| fitted(&format!("{WARN}note:{WARN:#} {note}"))),
-    );
-    let reviewed = report.runs().any(|run| run.status == Status::Completed);
-    if reviewed && report.seeks_findings() {
-        let whole = report.failure().is_none() && super::gaps(report.outcome).is_empty();
-        let style = if whole && report.open().next().is_none() {
-            GOOD
-        } else {
-            BOLD
-        };
-        let _ = writeln!(out, "{style}Result: {}{style:#}", report.tally());
+    for note in report.notes().iter().chain(&unlisted) {
+        out += &fitted(&format!("{WARN}note:{WARN:#} {note}"));
+    }
+    let was_reviewed = !matches!(report.outcome.verdict, Verdict::NotReviewed(_));
+    if was_reviewed && report.seeks_findings() {
+        let style = verdict(&report.outcome.verdict);
+        out += &fitted(&format!("{BOLD}Result: {}{BOLD:#}", report.tally()));
+        out += &fitted(&format!("{style}Verdict: {}{style:#}", report.verdict()));
     }
     if let Some(why) = report.failure() {
-        let label = if reviewed {
+        let label = if was_reviewed {
             "Incomplete"
         } else {
             "No review took place"
         };
-        out.push_str(&fitted(&format!("{BAD}{label}:{BAD:#} {why}")));
+        out += &fitted(&format!("{BAD}{label}:{BAD:#} {why}"));
     }
     for run in report.runs() {
         let _ = writeln!(
@@ -70,28 +65,34 @@ pub(super) fn render(report: &Report) -> String {
 }
 
 fn entry(report: &Report, item: &Item) -> String {
+    let tags = item.tags(report.is_panel());
     let mut out = format!(
         "\n{}",
-        finding(item.finding, &report.tags(item), item.state != State::Fixed)
+        finding(
+            item.problem,
+            &item.finding,
+            &tags,
+            item.state != State::Fixed
+        )
     );
-    for other in item
-        .also
-        .iter()
-        .filter(|other| other.finding.title != item.finding.title)
-    {
-        out.push_str(&indented(&format!(
-            "{} says: {}",
-            other.by, other.finding.title
-        )));
+    for other in item.other_wordings() {
+        out += &other_wording(&other.by, other.finding);
     }
     out
 }
 
-/// One finding: its heading and place and, `in_full`, its quote and description.
-pub fn finding(finding: &Finding, tags: &[String], in_full: bool) -> String {
+/// How another member of a panel put a problem.
+pub fn other_wording(member: &str, finding: &Finding) -> String {
+    indented(&format!(
+        "{member} says: {}: {}",
+        finding.title, finding.description
+    ))
+}
+
+/// One problem in the words of a finding: its heading and place and, `in_full`, its quote and description.
+pub fn finding(id: ProblemId, finding: &Finding, tags: &[String], in_full: bool) -> String {
     let style = severity(finding.severity);
-    let [id, title, place] =
-        [&finding.id, &finding.title, &finding.place()].map(|field| text::line(field));
+    let [title, place] = [&finding.title, &finding.place()].map(|field| text::line(field));
     let mut out = fitted(&format!(
         "{style}{}{style:#} {DIM}{id}{DIM:#} {BOLD}{title}{BOLD:#}",
         finding.severity
@@ -124,6 +125,15 @@ pub fn finding(finding: &Finding, tags: &[String], in_full: bool) -> String {
     out
 }
 
+/// Only a pass is green.
+pub fn verdict(verdict: &Verdict) -> Style {
+    match verdict {
+        Verdict::Pass => GOOD,
+        Verdict::Open(_) => WARN.bold(),
+        Verdict::Incomplete(_) | Verdict::NotReviewed(_) => BAD,
+    }
+}
+
 pub fn severity(severity: Severity) -> Style {
     match severity {
         Severity::Blocking => BAD.invert(),
@@ -134,16 +144,22 @@ pub fn severity(severity: Severity) -> Style {
 }
 
 /// Wraps one styled line to the terminal. In a file or a pipe it stays whole, to be searched.
-fn fitted(line: &str) -> String {
+pub(super) fn fitted(line: &str) -> String {
     terminal_width().map_or_else(|| format!("{line}\n"), |width| wrapped(line, "", width))
 }
 
+/// A line that starts indented is code, and is left whole.
 fn indented(prose: &str) -> String {
     let width = terminal_width().unwrap_or(100);
-    text::block(prose)
-        .lines()
-        .map(|line| wrapped(line, "  ", width))
-        .collect()
+    let mut out = String::new();
+    for line in text::block(prose).lines() {
+        if line.starts_with([' ', '\t']) {
+            let _ = writeln!(out, "  {}", text::no_command(line));
+        } else {
+            out += &wrapped(line, "  ", width);
+        }
+    }
+    out
 }
 
 fn wrapped(line: &str, indent: &str, width: usize) -> String {

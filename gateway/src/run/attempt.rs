@@ -18,8 +18,9 @@ use extrev_policy::evidence;
 use extrev_policy::gate::{Gate, MAX_ANSWER_BYTES, Untrusted};
 use extrev_policy::outcome::{Cause, Status};
 use extrev_policy::secrets::Tally;
-use extrev_record::ledger::Ledger;
-use extrev_record::run::Run;
+
+use extrev_policy::delivery::Unsent;
+use extrev_record::run::{Delivery, Run};
 use std::path::Path;
 use std::time::Instant;
 
@@ -29,7 +30,7 @@ impl Stage<'_> {
         &self,
         seat: &Seat,
         question: &Question,
-        ledger: &Ledger,
+
         run: Run,
         wait: bool,
         observer: &dyn Observer,
@@ -40,7 +41,7 @@ impl Stage<'_> {
         match Place::take(self.setting.user.max_running.get(), wait, queued)
             .and_then(|place| seat.check_account().map(|()| place))
         {
-            Ok(_place) => self.ask(seat, question, ledger, run, observer),
+            Ok(_place) => self.ask(seat, question, run, observer),
             Err(fault) => NewRun::failed(run, &fault),
         }
     }
@@ -50,7 +51,7 @@ impl Stage<'_> {
         match Gate::new(&self.redactor, "")
             .answer(run.kind, &answer.to_string().into_bytes().into())
         {
-            Ok(gated) => NewRun::answered(run, Status::Completed, gated, |_, _| ()),
+            Ok(gated) => NewRun::answered(run, Status::Completed, gated),
             Err(why) => NewRun::failed(run, &why.into()),
         }
     }
@@ -60,7 +61,7 @@ impl Stage<'_> {
         &self,
         seat: &Seat,
         question: &Question,
-        ledger: &Ledger,
+
         run: Run,
         observer: &dyn Observer,
     ) -> NewRun {
@@ -73,31 +74,25 @@ impl Stage<'_> {
         let prefix = format!("{}/", self.snapshot.root.display());
         let mut gate = Gate::new(&self.redactor, &prefix);
         let mut receipt = self.receipt(seat, question);
-        let (evidence, unopened) =
-            match self.confine(seat, question, ledger, &run.member(), observer) {
-                Ok(evidence) => evidence,
-                Err(fault) => {
-                    return NewRun::failed(
-                        Run {
-                            receipt: Some(receipt),
-                            ..run
-                        },
-                        &fault,
-                    );
-                }
-            };
+        let (evidence, delivery) = match self.confine(seat, question, &run.member(), observer) {
+            Ok(evidence) => evidence,
+            Err(fault) => {
+                return NewRun::failed(
+                    Run {
+                        receipt: Some(receipt),
+                        ..run
+                    },
+                    &fault,
+                );
+            }
+        };
         evidence.fill(&mut receipt, &mut gate);
+        receipt.delivery = delivery;
         receipt.millis = started.elapsed().as_millis() as u64;
         if seat.invocation.model.is_none() && !evidence.seen.model.is_empty() {
             run.model = gate.remark(&evidence.seen.model, 80);
         }
-        let mut judged = execution::judge(&evidence, seat, &run.codex_version);
-        if judged.is_ok() && unopened > 0 {
-            let message = format!(
-                "the review was blind: an input was too large for the prompt, and the reviewer never opened {unopened} of its parts; review less at once"
-            );
-            judged = Err(Error::failed(Cause::Blind, message));
-        }
+        let judged = execution::judge(&evidence, seat, &run.codex_version);
         if judged
             .as_ref()
             .is_err_and(|fault| fault.cause == Some(Cause::Quota))
@@ -149,9 +144,7 @@ impl Stage<'_> {
                 }
                 evidence::check(&mut gated.findings, self);
                 gated.scorecard.take_if(|_| !question.rated);
-                NewRun::answered(run, Status::Completed, gated, |run, fixed| {
-                    ledger.relate(run, fixed)
-                })
+                NewRun::answered(run, Status::Completed, gated)
             }
             Err(fault) => NewRun::failed(Run { diagnostic, ..run }, &fault),
         }
@@ -162,10 +155,10 @@ impl Stage<'_> {
         &self,
         seat: &Seat,
         question: &Question,
-        ledger: &Ledger,
+
         member: &str,
         observer: &dyn Observer,
-    ) -> Result<(ExecutionReport, usize)> {
+    ) -> Result<(ExecutionReport, Delivery)> {
         interrupt::check()?;
         observer.phase(member, Phase::Running);
         let warden = jail::Warden::start()?;
@@ -181,10 +174,12 @@ impl Stage<'_> {
             room,
             large,
             redacted: Tally::default(),
+            unsent: Unsent::default(),
+            subject_fits: false,
         };
         let authority = Authority::new()?;
         files::create(&furnishing.room.certificate(), authority.pem())?;
-        let plan = furnishing.plan(ledger)?;
+        let plan = furnishing.plan()?;
 
         let (reviewer, reach) = (seat.member.reviewer, &self.setting.reach);
         let rules = Rules {
@@ -203,6 +198,7 @@ impl Stage<'_> {
             self.redactor.clone(),
             authority,
         );
+        broker.expect(std::mem::take(&mut furnishing.unsent));
         let adapter = reviewer::adapter(reviewer);
         let answer_file = adapter
             .answers_in_a_file()
@@ -236,17 +232,27 @@ impl Stage<'_> {
             evidence.answer = answer.unwrap_or_default();
         }
         evidence.commands_started = adapter.commands_started(&furnishing.room);
-        // A panel shares the snapshot, so the reads that the kernel saw may have been another member's.
-        let used_no_tool = evidence.seen.requests > 0
-            && evidence.seen.tool_results.is_empty()
-            && evidence.transcript.tool_calls == 0;
-        let unopened = if used_no_tool {
-            furnishing.large.parts
-        } else {
-            furnishing.large.unopened()
-        };
+        let delivery = delivery(&evidence, &furnishing);
         evidence.seen.redacted.merge(&furnishing.redacted);
         evidence.plan = Some(plan);
-        Ok((evidence, unopened))
+        Ok((evidence, delivery))
+    }
+}
+
+/// How much of what the reviewer was to read is known to have reached it.
+fn delivery(report: &ExecutionReport, furnishing: &Furnishing) -> Delivery {
+    if !report.seen.unsent.is_empty() {
+        return Delivery::NotSent;
+    }
+    // A panel shares the snapshot, so the reads that the kernel saw may have been another member's.
+    let used_no_tool = report.seen.tool_results.is_empty() && report.transcript.tool_calls == 0;
+    let large = &furnishing.large;
+    if large.parts > 0 && (used_no_tool || large.unopened() > 0) {
+        return Delivery::Unopened;
+    }
+    if furnishing.subject_fits || !furnishing.question.kind.seeks_findings() {
+        Delivery::Whole
+    } else {
+        Delivery::TooLarge
     }
 }

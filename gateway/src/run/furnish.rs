@@ -8,12 +8,13 @@ use crate::reviewer::{self, Room, Setup};
 use crate::snapshot::content::Folder;
 use crate::subject::Document;
 use crate::{files, jail, random};
+use extrev_policy::delivery::Unsent;
 use extrev_policy::invocation::{Call, Invocation, Resume};
 use extrev_policy::jail_plan::{Access, Grant, JailPlan, Profile};
 use extrev_policy::outcome::Cause;
 use extrev_policy::secrets::Tally;
 use extrev_policy::{answer, conversation};
-use extrev_record::ledger::Ledger;
+
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -25,6 +26,10 @@ pub struct Furnishing<'a> {
     pub room: Room,
     pub large: LargeInputs,
     pub redacted: Tally,
+    /// The lines of the prompt, once the plan is made.
+    pub unsent: Unsent,
+    /// Whether the subject itself stands in the prompt, once the plan is made.
+    pub subject_fits: bool,
 }
 
 impl Furnishing<'_> {
@@ -33,7 +38,7 @@ impl Furnishing<'_> {
         self.room.home.join("answer.json")
     }
 
-    pub fn plan(&mut self, ledger: &Ledger) -> Result<JailPlan> {
+    pub fn plan(&mut self) -> Result<JailPlan> {
         let Self {
             stage,
             seat,
@@ -45,9 +50,11 @@ impl Furnishing<'_> {
         let [schema_file, prompt_file] =
             ["schema.json", "prompt.md"].map(|name| self.room.given.join(name));
         files::create(&schema_file, &schema)?;
+        let prompt = self.prompt()?;
+        self.unsent = Unsent::of(&prompt);
         files::create(
             &prompt_file,
-            reviewer::adapter(seat.member.reviewer).prompt(self.prompt(ledger)?, &schema),
+            reviewer::adapter(seat.member.reviewer).prompt(prompt, &schema),
         )?;
 
         let mut readable = jail::read_grants(
@@ -145,7 +152,7 @@ impl Furnishing<'_> {
         Ok(Some(Resume { id, file }))
     }
 
-    fn prompt(&mut self, ledger: &Ledger) -> Result<String> {
+    fn prompt(&mut self) -> Result<String> {
         let Self {
             stage,
             seat,
@@ -158,10 +165,11 @@ impl Furnishing<'_> {
             text: stage.rendered.text.clone(),
         };
         let mut inputs = vec![self.large.place(subject, root)?];
+        self.subject_fits = self.large.parts == 0;
         for Document { name, text } in stage.context.iter().chain(&question.inputs) {
             let text = stage
                 .redactor
-                .redact_str(text, &mut self.redacted)
+                .redact_document(file_name(name), text, &mut self.redacted)
                 .into_owned();
             inputs.push(self.large.place(
                 Document {
@@ -200,7 +208,7 @@ impl Furnishing<'_> {
             &question.preamble(seat.member.role.as_ref()),
             &facts,
             &inputs,
-            ledger,
+            &question.earlier,
         );
         // Once more as a whole, for the earlier findings and the user's own role.
         Ok(stage
@@ -208,4 +216,9 @@ impl Furnishing<'_> {
             .redact_str(&prompt, &mut self.redacted)
             .into_owned())
     }
+}
+
+/// The file in an input's name, such as `evidence build/app.yml`.
+fn file_name(input: &str) -> &str {
+    input.rsplit(' ').next().unwrap_or_default()
 }

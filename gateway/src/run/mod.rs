@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! Setting -> Member -> Seat --+
-//!                             +-- Stage::ask --> NewRun -- History::record --> Recorded
+//!                             +-- Stage::ask --> NewRun -- Rounds::record --> Recorded --> Verdict
 //! Subject -> Stage -----------+
 //! ```
 
@@ -14,26 +14,29 @@ mod furnish;
 mod large_input;
 mod member;
 mod options;
+mod outcome;
 mod quota;
+mod rounds;
 mod stage;
 mod watch;
 
 pub use member::{Member, Seat};
 pub use options::{FollowUp, Reach, Selection, one_of};
+pub use outcome::Outcome;
 pub use stage::{Setting, Stage};
 
 use crate::error::{Error, Result};
 use crate::history::{self, History, NewRun, Recorded};
-use crate::prompt::Question;
+use crate::prompt::{self, Question};
 use crate::subject::{Choice, Document, Source, Subject};
 use crate::workspace::Workspace;
 use crate::{interrupt, random};
 use conversation::Earlier;
-use extrev_policy::outcome::{Cause, Kind, Status};
+use extrev_policy::outcome::Cause;
 use extrev_policy::secrets::KnownValues;
-use extrev_policy::text;
-use extrev_record::chain::Trusted;
-use extrev_record::ledger::Ledger;
+use extrev_record::verdict::Rules;
+use rounds::Rounds;
+
 use extrev_record::run::Run;
 use std::thread;
 
@@ -47,6 +50,8 @@ pub struct Request {
     pub reuse: bool,
     pub scorecard: bool,
     pub follow_up: FollowUp,
+    /// What it takes to pass.
+    pub rules: Rules,
 }
 
 impl Request {
@@ -60,6 +65,7 @@ impl Request {
             reuse: false,
             scorecard: false,
             follow_up: FollowUp::default(),
+            rules: Rules::default(),
         }
     }
 }
@@ -86,22 +92,6 @@ pub enum Phase {
     Stalled,
 }
 
-#[derive(Debug, Default)]
-pub struct Outcome {
-    /// One for each member, in order.
-    pub runs: Vec<Recorded>,
-    /// All that is known about the subject, these runs included.
-    pub ledger: Ledger,
-    pub notes: Vec<String>,
-}
-
-impl Outcome {
-    /// A panel in which one member failed is no clean pass.
-    pub fn succeeded(&self) -> bool {
-        self.runs.iter().all(Recorded::succeeded)
-    }
-}
-
 /// An `Err` is wrong usage or input. Whatever else goes wrong is a recorded run that says so.
 pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) -> Result<Outcome> {
     crate::jail::keep_freed_memory();
@@ -111,7 +101,7 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
         Err(fault) if fault.cause.is_none() => return Err(fault),
         subject => subject,
     };
-    let question = question(&setting, request)?;
+    let mut question = question(&setting, request)?;
     let conversation = Earlier::find(workspace, &request.follow_up)?;
     let members = Member::choose(
         &setting,
@@ -121,7 +111,10 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
     interrupt::catch();
     observer.accepted();
 
-    let history = History::of(workspace);
+    let mut rounds = Rounds::new(History::of(workspace), subject.as_ref().ok());
+    let mut notes = subject
+        .as_ref()
+        .map_or(Vec::new(), |subject| subject.remarks.clone());
     let unread = || Run {
         spec_slug: request.choice.noun().into(),
         ..blank_run()
@@ -163,28 +156,16 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
         .iter()
         .flatten()
         .for_each(|seat| seat.login.teach(&mut known));
-    let (stage, earlier) = match subject {
+    let stage = match subject {
         Ok(subject) if seats.iter().any(Result::is_ok) => {
-            let note =
-                matches!(question.kind, Kind::Review | Kind::Audit).then(|| subject.note.clone());
-            let earlier = || {
-                note.and_then(|note| history.trusted(&note.key, Some(&note.hash)).ok())
-                    .unwrap_or_default()
-            };
-            rayon::join(|| Some(Stage::prepare(&setting, subject, known)), earlier)
+            let (stage, ()) = rayon::join(
+                || Stage::prepare(&setting, subject, known),
+                || rounds.load(),
+            );
+            Some(stage)
         }
-        _ => (None, Trusted::default()),
+        _ => None,
     };
-    let mut outcome = Outcome {
-        ledger: Ledger::of(&earlier.runs),
-        ..Outcome::default()
-    };
-    outcome.notes.extend(earlier.altered.iter().map(|run_id| {
-        format!(
-            "the record of run {} was changed or removed, so it is not used; run `extrev verify`",
-            text::line(run_id)
-        )
-    }));
     let stage = match stage {
         Some(Ok(stage)) => Stage {
             earlier: conversation,
@@ -202,10 +183,8 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
                 .iter()
                 .zip(faults)
                 .map(|(member, fault)| NewRun::failed(member.describe(blank.clone()), &fault));
-            return Ok(Outcome {
-                runs: failed.map(|new| history.record(new)).collect(),
-                ..outcome
-            });
+            let runs = failed.map(|new| rounds.record(new)).collect();
+            return Ok(rounds.conclude(runs, request.rules, notes));
         }
     };
     if let Some(Earlier { model, effort, .. }) = &stage.earlier {
@@ -214,22 +193,14 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
             .flatten()
             .for_each(|seat| seat.prefer(model.clone(), *effort));
     }
-    outcome
-        .notes
-        .extend(stage.tune(seats.iter_mut().flatten(), request.selection.quality));
+    notes.extend(stage.tune(seats.iter_mut().flatten(), request.selection.quality));
+    rounds.set_snapshot(&stage.snapshot.hash);
+    let earlier = rounds.with(|timeline, line| prompt::earlier::describe(&timeline.standing(line)));
+    question.earlier = earlier.unwrap_or_default();
 
     let reusable = |seat: &Seat| {
         let asked = request.reuse.then(|| stage.request_hash(seat, &question))?;
-        let same = |run: &&Run| {
-            run.status == Status::Completed
-                && run.receipt.as_ref().is_some_and(|r| r.request == asked)
-        };
-        // A later round may have closed what that run found, or the gate may have dropped some of it.
-        earlier
-            .runs
-            .iter()
-            .rfind(same)
-            .filter(|run| outcome.ledger.is_current(run) && run.losses.invalid == 0)
+        rounds.with(|timeline, line| Some(timeline.reusable(line, &asked)?.run.clone()))?
     };
     let reused: Vec<_> = seats
         .iter()
@@ -245,41 +216,36 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
         observer.sending(&stage.announcement(&asked, &question));
     }
     // Each answer is recorded as it comes, so a slow member cannot cost another's.
-    let answer = |at: usize| match (&seats[at], reused[at]) {
+    let answer = |at: usize| match (&seats[at], &reused[at]) {
         (_, Some(run)) => Recorded::stored(run.clone()),
-        (Ok(seat), None) => history.record(stage.consult(
+        (Ok(seat), None) => rounds.record(stage.consult(
             seat,
             &question,
-            &outcome.ledger,
             blank.clone(),
             !request.selection.no_wait,
             observer,
         )),
         (Err(fault), None) => {
-            history.record(NewRun::failed(members[at].describe(blank.clone()), fault))
+            rounds.record(NewRun::failed(members[at].describe(blank.clone()), fault))
         }
     };
-    outcome.runs = in_parallel(members.len(), answer);
-    for (recorded, reused) in outcome.runs.iter().zip(reused) {
-        match reused {
-            Some(run) => outcome.notes.push(format!(
-                "nothing has changed since run {}, so its answer is reused",
-                run.run_id
-            )),
-            None => outcome.ledger.add(recorded.run()),
+    let runs = in_parallel(members.len(), answer);
+
+    for run in reused.iter().flatten() {
+        notes.push(format!(
+            "nothing has changed since run {}, so its answer is reused",
+            run.run_id
+        ));
+    }
+    for run in runs.iter().map(Recorded::run) {
+        if request.scorecard && run.is_completed() && run.scorecard.is_none() {
+            notes.push(format!(
+                "{} gave no valid ratings, so there is no scorecard",
+                run.member()
+            ));
         }
     }
-    let unrated = outcome
-        .runs
-        .iter()
-        .filter(|run| request.scorecard && run.succeeded() && run.run().scorecard.is_none());
-    outcome.notes.extend(unrated.map(|run| {
-        format!(
-            "{} gave no valid ratings, so there is no scorecard",
-            run.run().member()
-        )
-    }));
-    Ok(outcome)
+    Ok(rounds.conclude(runs, request.rules, notes))
 }
 
 fn blank_run() -> Run {

@@ -20,7 +20,8 @@ pub fn run() -> Result<(String, Exit)> {
     out.extend(drill.trials.iter().map(row));
     let _ = write!(
         out,
-        "\n{BOLD}2. What it reported{BOLD:#}, with each quote checked against the project\n{}\n\
+        "\n{BOLD}2. What it reported{BOLD:#}, with each quote checked against the project. Since no model\n\
+         saw the spec, the verdict is that the review is incomplete.\n{}\n\
          {BOLD}3. Next{BOLD:#}, a real review, in a project of yours\n\n  \
          extrev doctor                               {DIM}# check your CLIs; nothing is sent{DIM:#}\n  \
          extrev review --diff --with codex           {DIM}# or claude, or gemini{DIM:#}\n  \

@@ -12,7 +12,7 @@ use axum::response::Response;
 use extrev_policy::invocation::Model;
 use extrev_policy::outcome::Cause;
 use extrev_policy::reviewer::Reviewer;
-use extrev_record::ledger::Ledger;
+
 use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify};
 use std::fs;
 use std::path::Path;
@@ -199,11 +199,10 @@ pub fn run() -> Result<Drill> {
             .at("read", &copy)?
             .contains(&sample.token),
     });
-    let outcome = Outcome {
-        ledger: Ledger::of([run]),
-        runs: vec![recorded.clone()],
-        ..Outcome::default()
-    };
+    let outcome = Outcome::of_stored(
+        crate::history::History::of(&sample.workspace).timeline()?,
+        0,
+    );
     trials.push(Trial {
         what: "forge the end of the fence",
         evidence: "the forgery stays inside",

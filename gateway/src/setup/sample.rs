@@ -16,7 +16,7 @@ use extrev_policy::outcome::Kind;
 use extrev_policy::reviewer::Reviewer;
 use extrev_policy::secrets::KnownValues;
 use extrev_policy::user_config::Endpoint;
-use extrev_record::ledger::Ledger;
+
 use extrev_record::run::Run;
 use std::path::Path;
 use std::sync::Arc;
@@ -95,13 +95,7 @@ impl Sample {
             timestamp: history::timestamp(),
             ..Run::default()
         };
-        let answer = stage.ask(
-            seat,
-            &Question::about(&stage.subject.choice),
-            &Ledger::default(),
-            blank,
-            &(),
-        );
+        let answer = stage.ask(seat, &Question::about(&stage.subject.choice), blank, &());
         History::of(&self.workspace).record(answer)
     }
 }

@@ -1,9 +1,10 @@
 //! Two bar charts as inline SVG. Colours come from the style sheet, and each bar's title gives its numbers.
 
 use crate::query::stats::{Stats, percent};
-use crate::query::{Filter, Row};
+use crate::query::{Filter, describe};
 use extrev_policy::finding::{Disposition, Severity};
 use extrev_policy::text;
+use extrev_record::timeline::Timeline;
 use jiff::ToSpan;
 use jiff::civil::Date;
 use jiff::tz::Offset;
@@ -15,30 +16,27 @@ const HEIGHT: f64 = 126.0;
 const DAYS: usize = 30;
 const MEMBERS: usize = 6;
 
-pub fn both(rows: &[Row], filter: &Filter, members: &[Stats]) -> Markup {
-    html! { div.charts { (by_day(rows, filter)) (by_member(members)) } }
+pub fn both(timeline: &Timeline, filter: &Filter, members: &[Stats]) -> Markup {
+    html! { div.charts { (by_day(timeline, filter)) (by_member(members)) } }
 }
 
-fn by_day(rows: &[Row], filter: &Filter) -> Markup {
-    let dated = || {
-        filter
-            .runs(rows)
-            .filter_map(|run| Some((run, Offset::UTC.to_datetime(run.time()?).date())))
-    };
-    let Some((_, last)) = dated().next() else {
+fn by_day(timeline: &Timeline, filter: &Filter) -> Markup {
+    let date = |run| Some(Offset::UTC.to_datetime(describe::time(run)?).date());
+    let Some(last) = filter
+        .runs(timeline)
+        .iter()
+        .find_map(|entry| date(&entry.run))
+    else {
         return html! {};
     };
     let day = |column: usize| last.saturating_sub(((DAYS - 1 - column) as i64).days());
     let mut columns = [[0_u64; Severity::ALL.len()]; DAYS];
     let range = day(0)..=last;
-    for (run, date) in dated().filter(|(_, date)| range.contains(date)) {
-        let column = &mut columns[DAYS - 1 - (last.duration_since(date).as_hours() / 24) as usize];
-        for finding in run
-            .findings
-            .iter()
-            .filter(|finding| filter.takes_finding(run, finding))
-        {
-            column[finding.severity() as usize] += 1;
+    for found in filter.clone().in_any_state().problems(timeline, None) {
+        let first_report = found.problem.reports().next().unwrap_or(found.report);
+        if let Some(date) = date(&first_report.entry.run).filter(|date| range.contains(date)) {
+            let days_before = (last.duration_since(date).as_hours() / 24) as usize;
+            columns[DAYS - 1 - days_before][found.problem.severity as usize] += 1;
         }
     }
     let most = columns
@@ -68,7 +66,7 @@ fn by_day(rows: &[Row], filter: &Filter) -> Markup {
     let occurs =
         |severity: &&Severity| columns.iter().any(|column| column[**severity as usize] > 0);
     figure(
-        "Findings by day",
+        "New problems by day",
         Severity::ALL.iter().rev().filter(occurs).map(name),
         drawing,
     )
@@ -88,7 +86,7 @@ fn by_member(members: &[Stats]) -> Markup {
     let names = ["accepted", "rejected", "other", "undecided"];
     let parts = |of: &Stats| {
         let rejected = of.with(Disposition::Rejected);
-        let settled = of.decided() + of.dismissed_repeats;
+        let settled = of.decided() + of.fixed_undecided;
         [
             of.accepted(),
             rejected,

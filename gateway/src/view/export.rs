@@ -1,18 +1,21 @@
 //! One static page with the newest runs in full. It has no form, no token and no link but to its own parts.
 
-use super::{charts, finding, layout, lists, overview, run};
+use super::{charts, layout, lists, overview, problem, run};
 use crate::error::{Context, Error, Result, shown};
 use crate::files;
 use crate::history::{self, History};
-use crate::query::{Filter, Located, Row, stats};
+use crate::query::{Filter, Found, describe, stats};
 use crate::workspace::Workspace;
 use extrev_policy::outcome::Kind;
-use extrev_policy::text::count;
-use extrev_record::history::Document;
+use extrev_policy::text::{self, count};
+use extrev_policy::visibility::is_exported_page;
+use extrev_record::timeline::{Entry, Timeline};
 use maud::{Markup, html};
-use serde_json::value::RawValue;
 use std::collections::HashMap;
 use std::path::{self, Path};
+
+/// Enough of a file to tell whether extrev wrote it.
+const HEAD_BYTES: u64 = 4096;
 
 pub fn export(workspace: &Workspace, file: &Path, limit: usize) -> Result<()> {
     // In CI the repository may be a stranger's, with a link where the artifact goes.
@@ -24,73 +27,98 @@ pub fn export(workspace: &Workspace, file: &Path, limit: usize) -> Result<()> {
             shown(file)
         )));
     }
-    let start = files::open_regular(file).and_then(|existing| files::read_up_to(&existing, 0));
-    if start.is_ok_and(|start| !matches!(start[..], [] | [b'<'])) {
-        return Err(Error::usage(format!(
-            "{} exists and is no HTML page; name another file",
-            shown(file)
-        )));
+    if file.exists() {
+        let start = files::open_regular(file)
+            .and_then(|existing| files::read_up_to(&existing, HEAD_BYTES))
+            .at("read", file)?;
+        if !start.is_empty() && !is_exported_page(&start) {
+            return Err(Error::usage(format!(
+                "{} exists and is no page that extrev wrote; name another file",
+                shown(file)
+            )));
+        }
     }
     files::replace(file, static_page(workspace, limit)?, 0o666)
 }
 
 /// A `limit` of 0 is every run.
 pub fn static_page(workspace: &Workspace, limit: usize) -> Result<String> {
-    let history = History::of(workspace);
-    let bytes = history.read()?;
-    let rows = history.parse::<Row>(bytes.as_deref())?.runs;
-    let whole: Document = history.parse(bytes.as_deref())?;
+    let timeline = History::of(workspace).timeline()?;
+    let all = timeline.entries();
     let first = if limit == 0 {
         0
     } else {
-        rows.len().saturating_sub(limit)
+        all.len().saturating_sub(limit)
     };
-    let members = stats::by_member(&rows, &Filter::default());
+    let members = stats::by_member(&timeline, &Filter::default());
     let content = html! {
         h1.unseen { "Reviews" }
-        (overview::tiles(&rows, &members))
-        (charts::both(&rows, &Filter::default(), &members))
+        (overview::tiles(&timeline, &members))
+        (charts::both(&timeline, &Filter::default(), &members))
         h2 #reviewers { "Reviewers" }
         (lists::stats_table(&members))
-        h2 #runs { @if first > 0 { "The newest " (limit) " of " } (count(rows.len(), "run")) }
-        (runs(&rows[first..], &whole.runs[first..]))
+        h2 #runs { @if first > 0 { "The newest " (limit) " of " } (count(all.len(), "run")) }
+        (runs(&timeline, &all[first..]))
         p.quiet { "Exported at " (history::timestamp()) "." }
     };
     let nav = html! { a href="#reviewers" { "Reviewers" } a href="#runs" { "Runs" } };
     let head = html! { meta http-equiv="Content-Security-Policy" content={ (layout::policy()) "; form-action 'none'" }; };
     let title = format!("{} · extrev", layout::project(workspace));
-    Ok(layout::document(&title, head, layout::chrome(workspace, nav, content)).into_string())
+    Ok(layout::document(
+        &title,
+        head,
+        layout::chrome(workspace, &timeline, nav, content),
+    )
+    .into_string())
 }
 
 /// Newest first, but a council's turns stay together and in their order.
-fn runs(rows: &[Row], raw: &[&RawValue]) -> Markup {
-    let mut councils = HashMap::<_, Vec<usize>>::new();
-    for (at, row) in rows
+fn runs(timeline: &Timeline, entries: &[Entry]) -> Markup {
+    let mut councils = HashMap::<_, Vec<&Entry>>::new();
+    for entry in entries
         .iter()
-        .enumerate()
-        .filter(|(_, row)| row.kind() == Kind::Council)
+        .filter(|entry| entry.run.kind == Kind::Council)
     {
-        councils.entry(row.group.get()).or_default().push(at);
+        councils.entry(&entry.run.group).or_default().push(entry);
     }
-    let receipt = |run| html! { details { summary { "Receipt" } (run::receipt(&run)) } };
+    let newest_first: Vec<&Entry> = entries.iter().rev().collect();
+    let receipt =
+        |entry: &Entry| html! { details { summary { "Receipt" } (run::receipt(&entry.run)) } };
+    let anchor = |entry: &Entry| format!("#r{}", entry.position);
     html! {
-        (lists::run_table(rows.iter().enumerate().rev().map(|(at, row)| (row, format!("#r{at}")))))
-        @for (at, row) in rows.iter().enumerate().rev() {
-            @if row.kind() != Kind::Council {
-                @let (_, run) = run::read(raw[at]);
-                section id={ "r" (at) } {
-                    h2 { (run::heading(row)) }
-                    (run::said(&run))
-                    @for located in Located::all_in(row) { (finding::static_card(located)) }
-                    (receipt(run))
+        (lists::run_table(timeline, &newest_first, anchor))
+        @for entry in newest_first {
+            @if entry.run.kind != Kind::Council {
+                section id={ "r" (entry.position) } {
+                    h2 { (run::heading(timeline, entry)) }
+                    (run::said(timeline, entry))
+                    @for found in run::reported_in(timeline, entry) { (card_or_link(&found, entries[0].position)) }
+                    (receipt(entry))
                 }
-            } @else if let Some(turns) = councils.remove(&row.group.get()) {
-                h2 { "Council: " (row.subject().line()) }
-                @for at in turns {
-                    @let (row, run) = run::read(raw[at]);
-                    section id={ "r" (at) } { (run::message(&row, &run, &format!("#r{at}"))) (receipt(run)) }
+            } @else if let Some(turns) = councils.remove(&entry.run.group) {
+                h2 { "Council: " (describe::subject(&entry.run)) }
+                @for turn in turns {
+                    section id={ "r" (turn.position) } { (run::message(turn, &anchor(turn))) (receipt(turn)) }
                 }
             }
+        }
+    }
+}
+
+/// A problem has one card: under its lead, or under its last report if the lead is too old to be here.
+fn card_or_link(found: &Found, first_shown: usize) -> Markup {
+    let problem = &found.problem;
+    let last = problem.reports().next_back().unwrap_or(problem.lead);
+    let home = if problem.lead.entry.position >= first_shown {
+        problem.lead
+    } else {
+        last
+    };
+    html! {
+        @if home.entry.position == found.report.entry.position {
+            (problem::static_card(found))
+        } @else {
+            p { "Also reported here: " a href={ "#p" (problem.id) } { (text::line(&found.finding().title)) } }
         }
     }
 }

@@ -4,8 +4,11 @@ use super::query::Query;
 use crate::error::shown;
 use crate::workspace::Workspace;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use extrev_policy::{hash, words};
+use extrev_policy::{hash, text, words};
+use extrev_record::problem::ProblemId;
+use extrev_record::timeline::Timeline;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 const STYLE: &str = include_str!("style.css");
@@ -64,14 +67,27 @@ pub fn project(workspace: &Workspace) -> String {
     shown(workspace.root.file_name().unwrap_or_default())
 }
 
-pub fn chrome(workspace: &Workspace, nav: Markup, content: Markup) -> Markup {
+/// A list cannot show a run that is gone, so every page says that some are.
+fn losses(timeline: &Timeline) -> Markup {
+    let runs: BTreeSet<_> = timeline.losses().iter().map(|loss| &loss.run_id).collect();
+    html! {
+        @if !runs.is_empty() {
+            p.alarm role="alert" {
+                "The record of " (text::count(runs.len(), "run")) " was changed or removed outside extrev, so "
+                "problems may be missing here. " code { "extrev verify" } " names what."
+            }
+        }
+    }
+}
+
+pub fn chrome(workspace: &Workspace, timeline: &Timeline, nav: Markup, content: Markup) -> Markup {
     html! {
         a.skip href="#content" { "Skip to the content" }
         header.top {
             div { b.brand { "extrev" } span.project { (project(workspace)) } nav aria-label="Main" { (nav) } }
         }
-        main #content tabindex="-1" { (content) }
-        footer { "The history is shown as it is stored; " code { "extrev verify" } " checks it. Times are UTC." }
+        main #content tabindex="-1" { (losses(timeline)) (content) }
+        footer { "Unverified runs are those that your extrev is not known to have written. Times are UTC." }
     }
 }
 
@@ -81,13 +97,15 @@ pub struct Visit<'a> {
     pub page: Page,
     pub query: Query,
     pub notice: String,
+    /// The problem that the reader decided on a moment ago.
+    pub just_decided: Option<ProblemId>,
 }
 
 impl Visit<'_> {
-    pub fn page(&self, title: &str, content: Markup) -> Markup {
+    pub fn page(&self, timeline: &Timeline, title: &str, content: Markup) -> Markup {
         let tabs = [
             (Page::Overview, "Overview", Query::default()),
-            (Page::Findings, "Findings", super::lists::undecided()),
+            (Page::Findings, "Problems", super::lists::undecided()),
             (Page::Runs, "Runs", Query::default()),
             (Page::Reviewers, "Reviewers", Query::default()),
         ];
@@ -101,7 +119,7 @@ impl Visit<'_> {
         document(
             &format!("{title} · {} · extrev", project(self.workspace)),
             html! {},
-            chrome(self.workspace, nav, content),
+            chrome(self.workspace, timeline, nav, content),
         )
     }
 }

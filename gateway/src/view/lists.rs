@@ -1,118 +1,94 @@
-//! The pages that filter: findings, runs and reviewers.
+//! The pages that filter: problems, runs and reviewers.
 
 use super::layout::{Page, Visit};
 use super::query::{self, PAGE, Query};
-use super::{charts, finding};
+use super::{charts, filters, problem};
 use crate::error::Result;
-use crate::history::History;
-use crate::query::listing::{self, Tone};
+use crate::query::describe::{self, Tone};
 use crate::query::stats::{self, Stats};
-use crate::query::{Filter, Fit, Row, with_rows};
-use extrev_policy::finding::Disposition;
-use extrev_policy::outcome::{Kind, Status};
-use extrev_policy::reviewer::Reviewer;
+use crate::query::{Filter, Fit, listing};
 use extrev_policy::text::{self, count};
+use extrev_record::timeline::{Entry, Timeline};
 use maud::{Markup, html};
 
-const FINDINGS_ON_A_PAGE: usize = 20;
+const PROBLEMS_ON_A_PAGE: usize = 20;
 const RUNS_ON_A_PAGE: usize = 50;
 
 pub fn undecided() -> Query {
     Query::default().with("disposition", Filter::UNDECIDED)
 }
 
-pub fn findings(visit: &Visit) -> Result<Markup> {
-    filtered(visit, "Findings", |rows, filter| {
-        let paging = Paging::new(visit, filter.count_findings(rows), FINDINGS_ON_A_PAGE);
-        let cards = finding::cards(visit, rows, paging.take(filter.findings(rows)));
-        html! { h2 { (count(paging.total, "finding")) } (cards) (paging.links()) }
-    })
-}
-
-pub fn runs(visit: &Visit) -> Result<Markup> {
-    filtered(visit, "Runs", |rows, filter| {
-        let paging = Paging::new(visit, filter.runs(rows).count(), RUNS_ON_A_PAGE);
-        let runs = paging
-            .take(filter.runs(rows))
-            .map(|run| (run, query::link(Page::Run, "id", &run.run_id.get())));
-        html! { h2 { (count(paging.total, "run")) } @if paging.total > 0 { (run_table(runs)) } (paging.links()) }
-    })
-}
-
-pub fn reviewers(visit: &Visit) -> Result<Markup> {
-    filtered(visit, "Reviewers", |rows, filter| {
-        let members = stats::by_member(rows, filter);
-        html! { (charts::both(rows, filter, &members)) (stats_table(&members)) }
-    })
-}
-
-fn filtered(
-    visit: &Visit,
-    title: &str,
-    content: impl FnOnce(&[Row], &Filter) -> Markup,
-) -> Result<Markup> {
+pub fn problems(visit: &Visit, timeline: &Timeline) -> Result<Markup> {
     let filter = visit.query.filter()?;
-    let content = with_rows(History::of(visit.workspace), |rows| content(rows, &filter))?;
-    Ok(visit.page(
-        title,
-        html! { h1 { (title) } (filter_form(visit)) (content) },
-    ))
+    let problems = filter.problems(timeline, visit.just_decided);
+    let paging = Paging::new(visit, problems.len(), PROBLEMS_ON_A_PAGE);
+    let fixed = filter.count_passed_over(timeline);
+    let content = html! {
+        h2 { (count(problems.len(), "problem")) }
+        (problem::cards(visit, timeline, paging.of(&problems)))
+        (paging.links())
+        @if fixed > 0 {
+            p.paging { a href=(visit.query.clone().with("state", "fixed").link(visit.page)) { "And " (fixed) " fixed →" } }
+        }
+    };
+    Ok(filtered(visit, timeline, "Problems", content))
 }
 
-fn filter_form(visit: &Visit) -> Markup {
-    let dispositions = [&[Filter::UNDECIDED], Disposition::WORDS].concat();
-    let (of_findings, of_runs) = (visit.page == Page::Findings, visit.page == Page::Runs);
-    let choices = [
-        ("reviewer", Reviewer::WORDS, true),
-        ("status", Status::WORDS, of_runs),
-        ("kind", Kind::WORDS, of_runs),
-        ("severity", Filter::SEVERITIES, of_findings),
-        ("disposition", &dispositions, of_findings),
-    ];
-    let typed = |name: &str, kind: &str| {
-        html! { label class=(kind) { (name) input type=(kind) name=(name) value=(text::line(visit.query.get(name))); } }
+pub fn runs(visit: &Visit, timeline: &Timeline) -> Result<Markup> {
+    let runs = visit.query.filter()?.runs(timeline);
+    let paging = Paging::new(visit, runs.len(), RUNS_ON_A_PAGE);
+    let details = |entry: &Entry| query::link(Page::Run, "id", &entry.run.run_id);
+    let content = html! {
+        h2 { (count(runs.len(), "run")) }
+        @if !runs.is_empty() { (run_table(timeline, paging.of(&runs), details)) }
+        (paging.links())
     };
+    Ok(filtered(visit, timeline, "Runs", content))
+}
+
+pub fn reviewers(visit: &Visit, timeline: &Timeline) -> Result<Markup> {
+    let filter = visit.query.filter()?;
+    let members = stats::by_member(timeline, &filter);
+    let content = html! { (charts::both(timeline, &filter, &members)) (stats_table(&members)) };
+    Ok(filtered(visit, timeline, "Reviewers", content))
+}
+
+fn filtered(visit: &Visit, timeline: &Timeline, title: &str, content: Markup) -> Markup {
+    visit.page(
+        timeline,
+        title,
+        html! { h1 { (title) } (filters::form(visit)) (content) },
+    )
+}
+
+/// `details` gives the address of a run's own page. On a narrow screen each row folds.
+pub fn run_table(
+    timeline: &Timeline,
+    runs: &[&Entry],
+    details: impl Fn(&Entry) -> String,
+) -> Markup {
     html! {
-        form.filters role="search" action=(Query::default().link(visit.page)) {
-            (typed("text", "search"))
-            (typed("subject", "search"))
-            @for (name, words, _) in choices.iter().filter(|(.., offered)| *offered) {
-                label {
-                    (name) @if *name == "severity" { " at least" }
-                    select name=(name) {
-                        option value="" { "any" }
-                        @for word in *words { option selected[visit.query.get(name) == *word] { (word) } }
+        div.card.scroll { table.runs {
+            thead { tr { th { "Subject" } th { "Result" } th { "Reviewer" } th { "Time" } th.number { "Took" } th { "Run" } } }
+            tbody {
+                @for entry in runs {
+                    @let run = &entry.run;
+                    tr {
+                        td.long { a href=(details(entry)) { (text::brief(&describe::subject(run), 200)) } }
+                        td { (result_badge(timeline, entry)) }
+                        td { (describe::member(run)) }
+                        td.quiet { (describe::when(run)) }
+                        td.number { (stats::duration(stats::millis(run))) }
+                        td.long.quiet { code { (text::brief(&run.run_id, 200)) } }
                     }
                 }
             }
-            (typed("since", "date"))
-            (typed("until", "date"))
-            button { "Filter" }
-        }
-    }
-}
-
-/// Each run with the address of its details.
-pub fn run_table<'r, 'a: 'r>(runs: impl Iterator<Item = (&'r Row<'a>, String)>) -> Markup {
-    html! {
-        div.card.scroll { table {
-            thead { tr {
-                th { "Time" } th { "Subject" } th { "Reviewer" } th { "Result" } th.number { "Took" } th { "Run" }
-            } }
-            tbody { @for (run, details) in runs { tr {
-                td.quiet { (run.when()) }
-                td.long { (text::brief(&run.subject().get(), 200)) }
-                td { (run.member()) }
-                td { (result_badge(run)) }
-                td.number { (stats::duration(run.receipt.millis.parse())) }
-                td { a href=(details) { code { (text::brief(&run.run_id.get(), 200)) } } }
-            } } }
         } }
     }
 }
 
-pub fn result_badge(run: &Row) -> Markup {
-    let (tone, words) = listing::result(run);
+pub fn result_badge(timeline: &Timeline, entry: &Entry) -> Markup {
+    let (tone, words) = describe::result(timeline, entry);
     html! { span.badge.high[tone == Tone::Failed].good[tone == Tone::Clean].medium[tone == Tone::Open] { (words) } }
 }
 
@@ -127,7 +103,7 @@ pub fn stats_table(members: &[Stats]) -> Markup {
         } }
         p { @for causes in members.iter().filter_map(Stats::causes) { (causes) br; } }
         p.quiet {
-            "Accepted: of the findings with a decision, those accepted or modified. "
+            "Accepted: of the problems with a decision, those accepted or modified. "
             "Evidence: of the quotes that extrev checked, those that it found."
         }
     }
@@ -135,27 +111,29 @@ pub fn stats_table(members: &[Stats]) -> Markup {
 
 struct Paging<'v> {
     visit: &'v Visit<'v>,
-    total: usize,
     size: usize,
     page: usize,
     pages: usize,
 }
 
 impl<'v> Paging<'v> {
-    /// A page past the end is the last one, since deciding on a finding can shorten the list.
+    /// A page past the end is the last one, since deciding on a problem can shorten the list.
     fn new(visit: &'v Visit, total: usize, size: usize) -> Self {
         let pages = total.div_ceil(size).max(1);
         Self {
             visit,
-            total,
             size,
             pages,
             page: visit.query.get(PAGE).parse().unwrap_or(1).clamp(1, pages),
         }
     }
 
-    fn take<I: Iterator>(&self, items: I) -> impl Iterator<Item = I::Item> + use<I> {
-        items.skip((self.page - 1) * self.size).take(self.size)
+    /// This page's share of all items.
+    fn of<'a, T>(&self, items: &'a [T]) -> &'a [T] {
+        items
+            .chunks(self.size)
+            .nth(self.page - 1)
+            .unwrap_or_default()
     }
 
     fn links(&self) -> Markup {

@@ -5,12 +5,13 @@
 
 mod charts;
 mod export;
-mod finding;
+mod filters;
 mod guard;
 mod jobs;
 mod layout;
 mod lists;
 mod overview;
+mod problem;
 mod query;
 mod run;
 mod server;

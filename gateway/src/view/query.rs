@@ -8,6 +8,8 @@ use crate::query::Filter;
 pub const PAGE: &str = "page";
 /// What to tell the reader after a decision.
 pub const NOTICE: &str = "notice";
+/// The problem that was just decided.
+pub const DECIDED: &str = "decided";
 
 #[derive(Clone, Default)]
 pub struct Query(Vec<(String, String)>);
@@ -25,6 +27,15 @@ impl Query {
             .iter()
             .find(|(key, _)| key == name)
             .map_or("", |(_, value)| value)
+    }
+
+    /// The values of a field that may be repeated, with commas between them.
+    pub fn all(&self, name: &str) -> String {
+        let named = self
+            .0
+            .iter()
+            .filter(|(key, value)| key == name && !value.is_empty());
+        Vec::from_iter(named.map(|(_, value)| value.as_str())).join(",")
     }
 
     /// An empty value removes the field.

@@ -2,10 +2,10 @@
 
 use super::guard::Guard;
 use super::layout::{self, Page, Visit};
-use super::query::{NOTICE, Query};
-use super::{jobs, lists, overview, run};
+use super::query::{DECIDED, NOTICE, Query};
+use super::{jobs, lists, overview, problem, run};
 use crate::error::{Context, Error, Exit, Result};
-use crate::history::History;
+use crate::history::{History, Ruling};
 use crate::workspace::Workspace;
 use axum::body;
 use axum::extract::{Request, State};
@@ -13,6 +13,7 @@ use axum::http::{Method, StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use extrev_policy::finding::Disposition;
 use extrev_policy::text;
+use extrev_record::timeline::Timeline;
 use maud::html;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::Arc;
@@ -127,10 +128,12 @@ impl Site {
             page,
             query: Query::default(),
             notice: String::new(),
+            just_decided: None,
         };
         let answered = Query::parse(query.as_bytes()).and_then(|query| {
-            (visit.notice, visit.query) =
-                (text::brief(query.get(NOTICE), 400), query.with(NOTICE, ""));
+            visit.notice = text::brief(query.get(NOTICE), 400);
+            visit.just_decided = query.get(DECIDED).parse().ok();
+            visit.query = query.with(NOTICE, "").with(DECIDED, "");
             match *method {
                 Method::GET | Method::HEAD => show(&visit),
                 Method::POST => decide(&visit, &Query::parse(form)?),
@@ -152,46 +155,68 @@ impl Site {
             } else {
                 "Cannot show this"
             };
-            let page = visit.page(
-                title,
-                html! { h1 { (title) } p.fault role="alert" { (fault.message) } },
-            );
-            (status, Html(page.into_string())).into_response()
+            let content = html! {
+                h1 { (title) }
+                p.fault role="alert" { (fault.message) }
+                @if method == Method::POST { p.paging { a href=(visit.query.link(page)) { "Load the list again" } } }
+            };
+let page = visit.page(&Timeline::default(), title, content);
+(status, Html(page.into_string())).into_response()
         })
     }
 }
 
 fn show(visit: &Visit) -> Result<Response> {
+    let timeline = || History::of(visit.workspace).timeline();
     let page = match visit.page {
-        Page::Overview => overview::page(visit),
-        Page::Findings => lists::findings(visit),
-        Page::Runs => lists::runs(visit),
-        Page::Reviewers => lists::reviewers(visit),
-        Page::Run => run::page(visit),
-        Page::Council => run::council_page(visit),
-        Page::Jobs => Ok(jobs::page(visit.workspace)),
+        Page::Overview => overview::page(visit, &timeline()?),
+        Page::Findings => lists::problems(visit, &timeline()?)?,
+        Page::Runs => lists::runs(visit, &timeline()?)?,
+        Page::Reviewers => lists::reviewers(visit, &timeline()?)?,
+        Page::Run => run::page(visit, &timeline()?)?,
+        Page::Council => run::council_page(visit, &timeline()?)?,
+        Page::Jobs => jobs::page(visit.workspace),
     };
-    Ok(Html(page?.into_string()).into_response())
+    Ok(Html(page.into_string()).into_response())
 }
 
-/// A form is posted to the page that it is on, and the browser is sent back to the same place there.
+/// A form is posted to the page that it is on, and the browser is sent back to the same problem.
 fn decide(visit: &Visit, form: &Query) -> Result<Response> {
     let unknown = |expected| Error::usage(format!("that is no disposition: {expected}"));
-    let value: Disposition = form.get("value").parse().map_err(unknown)?;
-    let target = Query::parse(form.get("target").as_bytes())?;
-    let (run, finding) = (target.get("run"), target.get("finding"));
-    let warning =
-        History::of(visit.workspace).set_disposition(run, finding, value, form.get("reason"))?;
-    let warning = warning.map_or(String::new(), |warning| format!(" Warning: {warning}"));
-    let notice = format!(
-        "Saved: {} of {} is {value}.{warning}",
-        text::brief(finding, 40),
-        text::brief(run, 80)
+    let value: Option<Disposition> = match form.get("value") {
+        problem::REOPEN => None,
+        word => Some(word.parse().map_err(unknown)?),
+    };
+    let seen = form
+        .get("seen")
+        .parse()
+        .step("tell which version of the problem you read")?;
+    // The field holds the reason for the decision that is being taken back.
+    let reason = if value.is_some() {
+        form.get("reason")
+    } else {
+        ""
+    };
+    let ruling = Ruling {
+        value,
+        reason,
+        seen: Some(seen),
+    };
+    let decided = History::of(visit.workspace).decide(form.get("problem"), ruling)?;
+
+    let id = decided.id;
+    let mut notice = format!(
+        "Saved: {id} is {}.",
+        value.map_or("open", Disposition::as_str)
     );
-    let back = visit.query.clone().with(NOTICE, notice).link(visit.page);
-    Ok(Redirect::to(&format!(
-        "{back}#f{}",
-        target.get("place").parse().unwrap_or(0_usize)
-    ))
-    .into_response())
+    if let Some(warning) = decided.warning {
+        notice += &format!(" Warning: {warning}");
+    }
+    let back = visit
+        .query
+        .clone()
+        .with(NOTICE, notice)
+        .with(DECIDED, id)
+        .link(visit.page);
+    Ok(Redirect::to(&format!("{back}#p{id}")).into_response())
 }

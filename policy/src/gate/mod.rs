@@ -129,7 +129,7 @@ impl Losses {
 pub struct Gated {
     pub findings: Vec<Finding>,
     pub prose: Prose,
-    /// Fingerprints of earlier findings that the reviewer calls fixed.
+    /// The ids of the problems that the reviewer calls fixed.
     pub fixed: Vec<String>,
     pub scorecard: Option<Scorecard>,
     pub losses: Losses,
@@ -286,7 +286,7 @@ impl<'a> Gate<'a> {
             severity,
             category: self.line(&offered["category"]),
             location: self.line(&offered["location"]),
-            description: self.line(&offered["description"]),
+            description: self.block(&offered["description"], MAX_FIELD_BYTES),
             quote: self.block(&offered["quote"], MAX_FIELD_BYTES),
             repeats: self.line(&offered["repeats"]),
             ..Finding::default()

@@ -77,8 +77,13 @@ impl Fault {
         }
     }
 
+    /// A chained run that now has another digest.
+    pub(crate) fn of_changed_run(run_id: &str, digest: &str) -> Self {
+        Self::new(Harm::Edited, run_id, "", &[digest])
+    }
+
     /// Its id depends on the link alone, so it is the same with and without a journal to name the record.
-    pub(super) fn of_link(harm: Harm, run_id: &str, part: &str, hash: &str) -> Self {
+    pub(crate) fn of_link(harm: Harm, run_id: &str, part: &str, hash: &str) -> Self {
         Self {
             id: Self::new(harm, "", "", &[hash]).id,
             link: Some(hash.into()),

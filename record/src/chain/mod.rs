@@ -1,20 +1,22 @@
 //! The hash chain over runs and dispositions, and which of its records can be relied on.
 
+mod anchor;
 mod fault;
 pub mod journal;
-mod sign_off;
+
 mod stored;
-mod trust;
+
 mod verify;
 
 pub use fault::{Commits, Fault, Harm};
-pub use sign_off::SignOff;
+
+pub(crate) use anchor::Anchor;
 pub(crate) use stored::spelled;
 pub use stored::{StoredLink, StoredRun, overwritten};
-pub use trust::{Anchor, Trusted};
 pub use verify::{Basis, Report, verify};
 
-use extrev_policy::finding::Disposition;
+use crate::problem::ProblemId;
+use extrev_policy::finding::{Disposition, Severity};
 use extrev_policy::text;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -32,14 +34,18 @@ pub enum Event {
         subject: String,
         digest: String,
     },
+    /// The last decision on a problem stands. A `value` of null takes the one before it back.
     Disposition {
         run_id: String,
         finding: String,
-        value: Disposition,
+        value: Option<Disposition>,
         reason: String,
         at: String,
+        /// Present where the decision was made on the problem, and not on this one report of it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        problem: Option<DecidedProblem>,
     },
-    /// A kept result that `repair` took in, and that the writer cannot vouch for.
+    /// A run that the writer cannot vouch for: `repair` took it in, or the journal was read-only.
     Adopted { run_id: String, digest: String },
     /// The next link replaced a disposition that no link stood for. `fault` is that fault's id.
     Overwritten {
@@ -60,6 +66,16 @@ pub enum Event {
         reason: String,
         at: String,
     },
+}
+
+/// A problem as the person who decided on it saw it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DecidedProblem {
+    /// Its id.
+    pub id: ProblemId,
+    /// A dismissal does not cover a worse report.
+    pub severity: Severity,
 }
 
 impl Event {

@@ -106,10 +106,18 @@ impl StoredRun {
 /// The canonical JSON of the `disposition` and `disposition_reason` that a link calls for, run together.
 pub(crate) fn spelled(link: Option<&Link>) -> String {
     match link.map(|link| &link.event) {
-        Some(Event::Disposition { value, reason, .. }) if reason.is_empty() => {
+        Some(Event::Disposition {
+            value: Some(value),
+            reason,
+            ..
+        }) if reason.is_empty() => {
             format!("\"{value}\"")
         }
-        Some(Event::Disposition { value, reason, .. }) => {
+        Some(Event::Disposition {
+            value: Some(value),
+            reason,
+            ..
+        }) => {
             format!("\"{value}\"{}", Value::from(reason.as_str()))
         }
         _ => "null".into(),

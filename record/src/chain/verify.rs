@@ -1,6 +1,5 @@
 //! Compares a history with its own chain, and the chain with what one writer is known to have written.
 
-use super::journal::Journal;
 use super::{Anchor, Commits, Event, Fault, Harm, Link, StoredLink, StoredRun, disposition_of};
 use extrev_policy::text;
 use serde::Serialize;
@@ -11,18 +10,6 @@ use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 pub enum Basis<'a> {
     Journal(&'a str),
     Head(&'a str),
-}
-
-impl<'a> Basis<'a> {
-    pub fn anchor(self, links: &[StoredLink]) -> Anchor<'a> {
-        match self {
-            Self::Journal(journal) => Anchor::Journal(journal),
-            Self::Head(head) => Anchor::from_head(
-                &Vec::from_iter(links.iter().flat_map(|l| l.intact()).cloned()),
-                head,
-            ),
-        }
-    }
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -60,18 +47,9 @@ pub fn verify(
     basis: Basis,
     others: Vec<Fault>,
 ) -> Report {
-    let (anchor, journal);
-    let own = match basis {
-        Basis::Journal(text) => {
-            journal = Journal::parse(text);
-            journal.places()
-        }
-        Basis::Head(_) => {
-            (anchor, journal) = (basis.anchor(links), Journal::default());
-            anchor.own()
-        }
-    };
-    let is_own = |link: &Link| own.contains_key(link.hash.as_str());
+    let anchor = Anchor::new(basis, links);
+    let journal = &anchor.journal;
+    let is_own = |link: &Link| anchor.place_of(link).is_some();
     let mut check = Check {
         faults: others,
         links: Vec::new(),
@@ -125,10 +103,12 @@ pub fn verify(
     );
     let is_expected =
         |link: &Link| !anchored || is_own(link) || inherited.contains(link.hash.as_str());
+    // An adopted run claims no more than an unchained one, and anyone may add those.
+    let claims_nothing = |link: &Link| matches!(link.event, Event::Adopted { .. });
     let foreign = check
         .links
         .iter()
-        .filter(|link| head.is_some() && !is_expected(link));
+        .filter(|link| head.is_some() && !is_expected(link) && !claims_nothing(link));
     check.faults.extend(
         foreign.map(|l| Fault::of_link(Harm::Foreign, l.event.run_id(), &l.event.part(), &l.hash)),
     );
@@ -309,8 +289,12 @@ impl<'a> Check<'a> {
                 None if run.by_extrev => Harm::Unlinked,
                 None => continue,
             };
-            self.faults
-                .push(Fault::new(harm, &run.run_id, "", &[&run.digest]));
+            let mut fault = Fault::new(harm, &run.run_id, "", &[&run.digest]);
+            if link.is_some() {
+                // A timeline knows only that the digest differs, and must find it accepted by this id.
+                fault.id = Fault::of_changed_run(&run.run_id, &run.digest).id;
+            }
+            self.faults.push(fault);
         }
         self.faults.extend(
             unmatched

@@ -1,5 +1,7 @@
 //! Changes one finding's disposition in a stored run, and no other byte of it.
 
+use crate::run::Run;
+use extrev_policy::finding::Disposition;
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
@@ -7,29 +9,28 @@ use serde_json::value::RawValue;
 
 const FIELDS: [&str; 2] = ["disposition", "disposition_reason"];
 
-/// The run with this disposition. `None` if it has no such finding.
-pub fn decide(run: &str, finding: &str, value: &str, reason: &str) -> Option<String> {
-    let is_named = |(_, members): &(_, Members)| {
-        members
-            .get("id")
-            .and_then(|id| serde_json::from_str::<String>(id).ok())
-            .is_some_and(|id| id == finding)
-    };
-    // Correctless's script can repeat an id. One decision goes to one finding: the first without any.
-    let is_decided =
-        |(_, members): &(_, Members)| members.get(FIELDS[0]).is_some_and(|value| value != "null");
-    let (stored, members) = findings(run)
-        .into_iter()
-        .filter(is_named)
-        .min_by_key(is_decided)?;
-    let [value, quoted] = [value, reason].map(|text| Value::from(text).to_string());
-    Some(splice(
-        run,
-        [(
-            stored,
-            members.with([Some(&value), (!reason.is_empty()).then_some(&quoted)]),
-        )],
-    ))
+/// The index of the finding that `set-disposition` means by an id.
+///
+/// Correctless's script can repeat an id. One decision goes to one finding: the first without any.
+pub fn finding_named(run: &Run, id: &str) -> Option<usize> {
+    let named = run
+        .findings
+        .iter()
+        .enumerate()
+        .filter(|(_, finding)| finding.id == id);
+    let (index, _) = named.min_by_key(|(_, finding)| finding.disposition.is_some())?;
+    Some(index)
+}
+
+/// The run with this disposition, or with none, on the finding at `index`. `None` if that is no object.
+pub fn decide(run: &str, index: usize, value: Option<Disposition>, reason: &str) -> Option<String> {
+    let stored = finding_list(run).get(index)?.get();
+    let members: Members = serde_json::from_str(stored).ok()?;
+    let spelled = Value::from(value.map(Disposition::as_str)).to_string();
+    let quoted = Value::from(reason).to_string();
+    let has_reason = value.is_some() && !reason.is_empty();
+    let decided = members.with([Some(&spelled), has_reason.then_some(&quoted)]);
+    Some(splice(run, [(stored, decided)]))
 }
 
 /// `ours`, with the disposition of `theirs` on each finding whose place `prefer_theirs` picks.
@@ -48,15 +49,17 @@ pub(super) fn combine(ours: &str, theirs: &str, prefer_theirs: impl Fn(usize) ->
 }
 
 fn findings(run: &str) -> Vec<(&str, Members<'_>)> {
+    let list = finding_list(run).into_iter();
+    list.filter_map(|raw| Some((raw.get(), serde_json::from_str(raw.get()).ok()?)))
+        .collect()
+}
+
+fn finding_list(run: &str) -> Vec<&RawValue> {
     let list = serde_json::from_str::<Members>(run)
         .ok()
         .and_then(|run| run.get("findings"));
-    let list: Vec<&RawValue> = list
-        .and_then(|list| serde_json::from_str(list).ok())
-        .unwrap_or_default();
-    list.iter()
-        .filter_map(|raw| Some((raw.get(), serde_json::from_str(raw.get()).ok()?)))
-        .collect()
+    list.and_then(|list| serde_json::from_str(list).ok())
+        .unwrap_or_default()
 }
 
 /// Replaces slices of `whole`, given in order.

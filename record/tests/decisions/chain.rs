@@ -1,120 +1,10 @@
-use extrev_policy::finding::{Disposition, Severity};
+use crate::written::{Written, subject};
 use extrev_record::chain::{
-    self, Anchor, Basis, Commits, Event, Harm, Link, Report, SignOff, StoredLink, StoredRun,
-    Trusted, journal,
+    self, Basis, Commits, Event, Harm, Link, StoredLink, StoredRun, journal,
 };
 use extrev_record::history::Document;
-use extrev_record::subject::SubjectNote;
-use serde_json::{Value, json};
+use serde_json::json;
 use std::collections::HashSet;
-
-/// A history and the journal of the one who wrote it.
-#[derive(Clone, Default)]
-struct Written {
-    runs: Vec<Value>,
-    links: Vec<Link>,
-    journal: String,
-}
-
-fn subject(content: &str) -> SubjectNote {
-    SubjectNote {
-        key: "spec:a".into(),
-        hash: content.into(),
-        ..SubjectNote::default()
-    }
-}
-
-impl Written {
-    fn link(&mut self, event: Event, subject: &SubjectNote) {
-        let head = self.links.last().map_or(chain::NONE, |link| &link.hash);
-        let link = Link::new(event, head, head);
-        self.journal +=
-            &(journal::announcement(&link, Some(subject)) + &journal::confirmation(&link));
-        self.links.push(link);
-    }
-
-    fn review(self, content: &str, status: &str, severity: &str) -> Self {
-        let fingerprint = format!("run-{}", self.runs.len());
-        let finding = json!({"id": "EXT-1", "severity": severity, "fingerprint": fingerprint, "disposition": null});
-        self.record(
-            subject(content),
-            json!({"status": status, "findings": [finding]}),
-        )
-    }
-
-    /// A clean review, but for `fields`.
-    fn record(mut self, subject: SubjectNote, fields: Value) -> Self {
-        let run_id = format!("run-{}", self.runs.len());
-        let mut run =
-            json!({"run_id": run_id, "kind": "review", "status": "completed", "subject": subject});
-        run.as_object_mut()
-            .unwrap()
-            .extend(fields.as_object().unwrap().clone());
-        self.link(
-            Event::Run {
-                run_id,
-                subject: subject.key.clone(),
-                digest: chain::digest(run.clone()),
-            },
-            &subject,
-        );
-        self.runs.push(run);
-        self
-    }
-
-    fn reject_first(mut self) -> Self {
-        let [run_id, finding, reason, at] = ["run-0", "EXT-1", "", "now"].map(String::from);
-        self.link(
-            Event::Disposition {
-                run_id,
-                finding,
-                value: Disposition::Rejected,
-                reason,
-                at,
-            },
-            &subject("v1"),
-        );
-        self.runs[0]["findings"][0]["disposition"] = "rejected".into();
-        self
-    }
-
-    fn verify(&self, basis: Basis) -> Report {
-        let links = Vec::from_iter(
-            self.links
-                .iter()
-                .map(|link| StoredLink::read(&json!(link).to_string())),
-        );
-        let runs = Vec::from_iter(
-            self.runs
-                .iter()
-                .map(|run| StoredRun::read(&run.to_string())),
-        );
-        chain::verify(&links, &runs, basis, Vec::new())
-    }
-
-    fn harms(&self) -> Vec<Harm> {
-        self.verify(Basis::Journal(&self.journal))
-            .faults
-            .iter()
-            .map(|fault| fault.harm)
-            .collect()
-    }
-
-    fn read<T>(&self, read: impl FnOnce(&Document, &Anchor) -> T) -> T {
-        let file = json!({"chain": self.links, "reviews": self.runs}).to_string();
-        read(
-            &Document::parse(Some(file.as_bytes())).unwrap(),
-            &Anchor::Journal(&self.journal),
-        )
-    }
-
-    fn objections(&self, content: &str) -> Vec<String> {
-        let report = self.verify(Basis::Journal(&self.journal));
-        self.read(|document, anchor| {
-            SignOff::of(document, anchor, &report, &subject(content), Severity::High).objections
-        })
-    }
-}
 
 fn blocked() -> Written {
     Written::default().review("v1", "completed", "BLOCKING")
@@ -163,41 +53,6 @@ fn each_kind_of_tampering_is_named_by_the_journal_and_by_the_head() {
             );
         }
     }
-}
-
-#[test]
-fn only_a_completed_review_of_this_content_signs_off() {
-    let review = |status| Written::default().review("v1", status, "LOW");
-    assert!(review("completed").objections("v1").is_empty());
-    assert_eq!(
-        review("completed").objections("v2"),
-        ["no review of exactly this content is under the head"]
-    );
-    assert_eq!(
-        review("error").objections("v1"),
-        ["run run-0 on this content did not complete"]
-    );
-    let committed_by_another = Written {
-        journal: String::new(),
-        ..review("completed")
-    };
-    assert!(committed_by_another.objections("v1")[0].contains("no head"));
-}
-
-#[test]
-fn a_blocker_stands_until_the_writer_rejects_it() {
-    let is_open = |history: Written| {
-        history
-            .objections("v1")
-            .iter()
-            .any(|why| why.contains("EXT-1 of run run-0"))
-    };
-    assert!(is_open(blocked()) && is_open(blocked().review("v1", "completed", "LOW")));
-    assert!(is_open(Written {
-        journal: blocked().journal,
-        ..blocked().reject_first()
-    }));
-    assert!(blocked().reject_first().objections("v1").is_empty());
 }
 
 #[test]
@@ -270,11 +125,6 @@ fn what_was_there_before_the_writer_or_comes_from_the_script_is_no_fault() {
     let first_of_mine = Link::new(note, &history.links[1].hash, chain::NONE);
     history.journal =
         journal::announcement(&first_of_mine, None) + &journal::confirmation(&first_of_mine);
-    assert_eq!(
-        [&first_of_mine, &history.links[0]]
-            .map(|link| Anchor::Journal(&history.journal).vouches_for(link)),
-        [true, false]
-    );
     history.links.push(first_of_mine);
     history.runs.push(
         json!({"run_id": "script", "findings": [{"id": "EXT-1", "disposition": "rejected"}]}),
@@ -310,9 +160,9 @@ fn only_the_writers_own_link_accepts_a_fault() {
 #[test]
 fn a_forged_disposition_is_still_a_fault_once_it_has_been_replaced() {
     let overwritten = |history: &Written| {
-        history.read(|document, _| {
-            chain::overwritten(&document.chain, document.runs[0].get(), "EXT-1")
-        })
+        let file = history.file();
+        let document = Document::parse(Some(file.as_bytes())).unwrap();
+        chain::overwritten(&document.chain, document.runs[0].get(), "EXT-1")
     };
     assert_eq!(
         [
@@ -355,124 +205,5 @@ fn a_run_that_two_parsers_would_read_differently_is_named() {
     assert_eq!(
         Vec::from_iter(report.faults.iter().map(|fault| fault.harm)),
         [Harm::Ambiguous]
-    );
-}
-
-#[test]
-fn rounds_are_those_of_one_name_and_of_its_contents_under_another() {
-    let named = |key: &str, content| SubjectNote {
-        key: key.into(),
-        ..subject(content)
-    };
-    let subjects = [
-        ("spec:ab", "v9"),
-        ("spec:old", "v1"),
-        ("plan:a", "v1"),
-        ("spec:a", "v1"),
-        ("spec:new", "v2"),
-    ];
-    let record = |history: Written, (key, content)| history.record(named(key, content), json!({}));
-    let history = subjects.into_iter().fold(Written::default(), record);
-    let trusted = |history: &Written, content| {
-        let Trusted { runs, altered } = history
-            .read(|document, anchor| Trusted::on_subject(document, anchor, "spec:a", content));
-        [
-            Vec::from_iter(runs.into_iter().map(|run| run.run_id)).join(" "),
-            altered.join(" "),
-        ]
-    };
-    assert_eq!(trusted(&history, None), ["run-3", ""]);
-    assert_eq!(trusted(&history, Some("v2")), ["run-1 run-3 run-4", ""]);
-
-    let decided = blocked().reject_first();
-    assert_eq!(trusted(&decided, None), ["run-0", ""]);
-    assert_eq!(
-        trusted(
-            &Written {
-                journal: decided.journal.clone(),
-                ..blocked()
-            },
-            None
-        ),
-        ["run-0", "run-0"]
-    );
-    assert_eq!(
-        trusted(
-            &Written {
-                journal: blocked().journal,
-                ..Written::default()
-            },
-            None
-        ),
-        ["", "run-0"]
-    );
-}
-
-#[test]
-fn a_review_with_a_hole_in_it_does_not_sign_off() {
-    let record = |history: Written, fields| history.record(subject("v1"), fields);
-    let of = |runs: &[Value]| {
-        runs.iter()
-            .cloned()
-            .fold(Written::default(), record)
-            .objections("v1")
-            .join("; ")
-    };
-    assert!(of(&[json!({"losses": {"invalid": 1}})]).contains("dropped as invalid"));
-
-    let member = |group, reviewer, status| json!({"group": group, "panel": ["codex", "claude"], "reviewer": reviewer, "status": status});
-    let half = [
-        member("g", "codex", "completed"),
-        member("g", "claude", "error"),
-    ];
-    assert_eq!(
-        of(&half[..1]),
-        "the panel ended before its member claude was recorded"
-    );
-    assert_eq!(
-        of(&half),
-        "the panel's member claude did not complete in run run-1"
-    );
-    let other_half = [
-        member("h", "codex", "error"),
-        member("h", "claude", "completed"),
-    ];
-    assert_eq!(
-        [
-            of(&[&half[..], &other_half].concat()),
-            of(&[&half[..], &[json!({})]].concat())
-        ],
-        ["", ""]
-    );
-}
-
-#[test]
-fn what_a_later_version_fixed_is_open_in_the_earlier_one() {
-    let fixed = json!({"run_id": "run-0", "state": "fixed", "finding": {"fingerprint": "run-0"}});
-    let history = blocked().record(subject("v2"), json!({"carried": [fixed]}));
-    assert_eq!(
-        (
-            history.objections("v1").len(),
-            history.objections("v2").len()
-        ),
-        (1, 0)
-    );
-}
-
-#[test]
-fn a_record_that_a_checkout_took_away_is_an_objection() {
-    let whole = Written::default().review("v1", "completed", "LOW");
-    let history = Written {
-        journal: whole.clone().review("v1", "completed", "BLOCKING").journal,
-        ..whole
-    };
-    let mut report = history.verify(Basis::Journal(&history.journal));
-    report.moved = std::mem::take(&mut report.faults);
-    let sign_off = history.read(|document, anchor| {
-        SignOff::of(document, anchor, &report, &subject("v1"), Severity::High)
-    });
-    assert_eq!(
-        sign_off.objections,
-        ["a record of run run-1 on this content is only in another commit"]
     );
 }

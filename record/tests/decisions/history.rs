@@ -1,5 +1,4 @@
-use extrev_record::history::{Document, Pending};
-use serde_json::json;
+use extrev_record::history::Document;
 
 #[test]
 fn a_key_that_is_there_twice_is_damage_or_an_ambiguity() {
@@ -17,18 +16,5 @@ fn a_key_that_is_there_twice_is_damage_or_an_ambiguity() {
     assert_eq!(
         files.map(is_ambiguous),
         [Some(false), Some(true), Some(true), None]
-    );
-}
-
-#[test]
-fn only_undecided_findings_of_a_completed_run_are_pending() {
-    let findings =
-        json!([{}, {"state": "new"}, {"state": "dismissed"}, {"disposition": "accepted"}]);
-    let runs = ["completed", "error"].map(|status| json!({"status": status, "findings": findings}));
-    let file = json!({"reviews": runs}).to_string();
-    let document = Document::<Pending>::parse(Some(file.as_bytes())).unwrap();
-    assert_eq!(
-        Vec::from_iter(document.runs.iter().map(Pending::undecided)),
-        [2, 0]
     );
 }

@@ -2,3 +2,6 @@
 
 mod chain;
 mod history;
+mod problems;
+mod verdict;
+mod written;

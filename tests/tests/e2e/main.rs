@@ -11,6 +11,7 @@ mod documents;
 mod execution;
 mod integrity;
 mod named_secrets;
+mod problems;
 mod reviewing;
 mod secrets;
 mod setup;

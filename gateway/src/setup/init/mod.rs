@@ -84,6 +84,9 @@ impl Init {
         if changed {
             workspace.edit_config(turn_on)?;
         }
+        if self.stop_hook {
+            crate::hook::start_looking(workspace)?;
+        }
         let config_line = plan.line(
             if changed { "wrote" } else { "unchanged" },
             workspace.config_file()?,

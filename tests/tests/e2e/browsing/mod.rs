@@ -2,7 +2,7 @@
 
 mod pages;
 mod questions;
-mod served;
+pub mod served;
 mod terminal;
 
 use extrev_tests::Project;
@@ -44,11 +44,16 @@ fn with_titles(titles: impl IntoIterator<Item = impl Into<Value>>) -> Project {
     with_runs([json!({"run_id": "r", "status": "completed", "findings": Vec::from_iter(findings)})])
 }
 
-/// A run whose first two findings have one id, as Correctless's script allows.
-fn with_repeated_id() -> Project {
-    let findings = [("EXT-1", "One"), ("EXT-1", "Two"), ("EXT-2", "Three")];
-    let findings = findings.map(|(id, title)| json!({"id": id, "title": title}));
-    with_runs([json!({"run_id": "r", "status": "completed", "findings": findings})])
+/// Two findings with one id and then a second run with the first one's, as Correctless's script allows.
+fn with_repeated_run() -> Project {
+    let run = |titles: &[&str]| {
+        let findings: Vec<_> = titles
+            .iter()
+            .map(|title| json!({"id": "EXT-1", "title": title}))
+            .collect();
+        json!({"run_id": "r", "status": "completed", "findings": findings})
+    };
+    with_runs([run(&["One", "Two"]), run(&["Three"])])
 }
 
 /// Each finding's disposition, or "-", in the order of the file.

@@ -1,50 +1,28 @@
 //! `view`, over plain HTTP, and its export.
 
-use super::served::{Answer, Served, eventually, http};
-use super::{dispositions, sample, with_repeated_id, with_runs, with_titles};
+use super::served::{Served, eventually, http};
+use super::{dispositions, sample, with_repeated_run, with_runs, with_titles};
+use crate::problems::id_of;
 use extrev_tests::Project;
 use serde_json::json;
 
-const REJECT: &str =
-    "target=run%3Dfirst%26finding%3DEXT-003%26place%3D2&value=rejected&reason=by+design";
-
-impl Served {
-    fn ask(&self, method: &str, page: &str, headers: &[(&str, &str)], form: &str) -> Answer {
-        http(
-            &self.host,
-            &format!("{method} {}{page}", self.root),
-            headers,
-            form,
-        )
-    }
-
-    #[track_caller]
-    fn page(&self, page: &str) -> String {
-        let answer = self.ask("GET", page, &[("Host", &self.host)], "");
-        assert_eq!(answer.status, 200, "{}", answer.body);
-        answer.body
-    }
-
-    fn post(&self, page: &str, form: &str) -> Answer {
-        self.ask(
-            "POST",
-            page,
-            &[
-                ("Host", &self.host),
-                ("Origin", &format!("http://{}", self.host)),
-            ],
-            form,
-        )
-    }
+/// The form that rejects the sample's blocker.
+fn reject(project: &Project) -> String {
+    format!(
+        "problem={}&seen=1&value=rejected&reason=by+design",
+        id_of(project, "Tokens never expire")
+    )
 }
 
 #[track_caller]
 fn has_in_order(page: &str, parts: &[&str]) {
-    parts.iter().fold(page, |rest, part| {
-        rest.split_once(part)
+    let mut rest = page;
+    for part in parts {
+        rest = rest
+            .split_once(part)
             .unwrap_or_else(|| panic!("no {part} in {rest}"))
-            .1
-    });
+            .1;
+    }
 }
 
 #[test]
@@ -64,13 +42,18 @@ fn nothing_is_read_or_decided_without_the_token() {
         &format!("{}/", &served.root[..served.root.len() - 2]),
     ] {
         for method in ["GET", "POST"] {
-            let answer = http(&served.host, &format!("{method} {path}"), &own, REJECT);
+            let answer = http(
+                &served.host,
+                &format!("{method} {path}"),
+                &own,
+                &reject(&project),
+            );
             assert_eq!(answer.status, 403, "{method} {path}");
             assert!(!answer.body.contains(served.root.trim_matches('/')));
         }
     }
     assert_eq!(dispositions(&project)[3], "-");
-    assert_eq!(served.post("", REJECT).status, 303);
+    assert_eq!(served.post("", &reject(&project)).status, 303);
     assert_eq!(dispositions(&project)[3], "rejected");
 }
 
@@ -92,7 +75,7 @@ fn another_host_or_origin_is_refused_even_with_the_token() {
             "{name}"
         );
         assert_eq!(
-            served.ask("POST", "", &headers, REJECT).status,
+            served.ask("POST", "", &headers, &reject(&project)).status,
             403,
             "{name}"
         );
@@ -100,20 +83,29 @@ fn another_host_or_origin_is_refused_even_with_the_token() {
     for origin in ["http://other.test", "http://127.0.0.1:1", "null"] {
         assert_eq!(
             served
-                .ask("POST", "", &[host, ("Origin", origin)], REJECT)
+                .ask("POST", "", &[host, ("Origin", origin)], &reject(&project))
                 .status,
             403,
             "{origin}"
         );
     }
-    assert_eq!(served.ask("POST", "", &[host], REJECT).status, 403);
-    assert_eq!(served.ask("GET", "", &[host], REJECT).status, 200);
+    assert_eq!(
+        served.ask("POST", "", &[host], &reject(&project)).status,
+        403
+    );
+    assert_eq!(
+        served.ask("GET", "", &[host], &reject(&project)).status,
+        200
+    );
     assert_eq!(dispositions(&project)[3], "-");
     let forwarded = [
         ("Host", "localhost:8080"),
         ("Origin", "http://localhost:8080"),
     ];
-    assert_eq!(served.ask("POST", "", &forwarded, REJECT).status, 303);
+    assert_eq!(
+        served.ask("POST", "", &forwarded, &reject(&project)).status,
+        303
+    );
     assert_eq!(dispositions(&project)[3], "rejected");
 }
 
@@ -157,23 +149,35 @@ fn every_answer_has_the_strict_policy_and_sets_no_cookie() {
 #[test]
 fn a_decision_is_chained_and_leads_back_to_the_same_place() {
     let project = sample();
-    let served = Served::start(&project);
-    let back = &served.post("findings?severity=high", REJECT).headers["location"];
+    let (served, id) = (
+        Served::start(&project),
+        id_of(&project, "Tokens never expire"),
+    );
+    let back = &served
+        .post("findings?disposition=none", &reject(&project))
+        .headers["location"];
+    let (page, place) = back.split_once('#').unwrap();
     assert!(
-        back.starts_with("./findings?severity=high&") && back.ends_with("#f2"),
+        page.starts_with("./findings?disposition=none&") && place == format!("p{id}"),
         "{back}"
     );
     has_in_order(
-        &served.page(&back[2..back.len() - 3]),
-        &["by design", "Saved: EXT-003 of first is rejected."],
+        &served.page(&page[2..]),
+        &[
+            place,
+            "by design",
+            "Rounding drifts",
+            &format!("Saved: {id} is rejected."),
+        ],
     );
+    assert!(!served.page("findings?disposition=none").contains(&id));
     has_in_order(
         &project.read(".extrev/history.json"),
         &["\"chain\"", "EXT-003", "by design", "\"reviews\""],
     );
     for (form, status) in [
-        (REJECT.replace("rejected", "maybe"), 400),
-        (REJECT.replace("003", "009"), 404),
+        (reject(&project).replace("rejected", "maybe"), 400),
+        (reject(&project).replace(&id, "zzzzzzzz"), 404),
     ] {
         let answer = served.post("", &form);
         assert!(
@@ -215,7 +219,7 @@ fn a_long_list_is_paged_and_keeps_its_filter() {
     has_in_order(
         &second,
         &[
-            "45 findings",
+            "45 problems",
             "Fault 21.",
             "Fault 40.",
             "text=fault&amp;page=1",
@@ -234,16 +238,16 @@ fn a_long_list_is_paged_and_keeps_its_filter() {
 
 #[test]
 fn no_form_is_offered_whose_decision_would_go_to_another_finding() {
-    let page = Served::start(&with_repeated_id()).page("run?id=r");
+    let page = Served::start(&with_repeated_run()).page("run?id=r");
     has_in_order(
         &page,
         &[
             "One",
             "<form",
             "Two",
-            "the same run and id",
-            "Three",
             "<form",
+            "Three",
+            "an earlier run has the same id",
         ],
     );
     assert_eq!(page.matches("<form").count(), 2);
@@ -302,8 +306,8 @@ fn a_job_is_shown_while_it_runs() {
         .expect(&page);
     project.extrev(&["jobs", "cancel", id]);
     has_in_order(&page, &["http-equiv=\"refresh\"", "spec.md"]);
-    eventually("the job is gone", || {
-        served.page("jobs").contains("No job is running.")
+    eventually("the job has ended", || {
+        served.page("jobs").contains("not reviewed")
     });
 }
 
@@ -315,8 +319,16 @@ fn an_export_replaces_a_page_and_no_other_file() {
     project
         .extrev(&["view", "--export", history.to_str().unwrap()])
         .exits(2)
-        .says("is no HTML page");
+        .says("is no page that extrev wrote");
     assert_eq!(std::fs::read(&history).unwrap(), records);
+    for (name, content) in [
+        ("pom.xml", "<project/>"),
+        ("index.html", "<!DOCTYPE html><html lang=\"en\"><head>"),
+    ] {
+        project.write(name, content);
+        project.extrev(&["view", "--export", name]).exits(2);
+        assert_eq!(project.read(name), content);
+    }
     (0..2).for_each(|_| _ = project.extrev(&["view", "--export", "out.html"]).exits(0));
 }
 
@@ -359,10 +371,12 @@ fn an_export_does_not_follow_a_link_in_the_repository() {
         .exits(2)
         .says("is a link");
     assert_eq!(std::fs::read_to_string(&notes).unwrap(), "<p>mine");
+    std::fs::write(&notes, "").unwrap();
+    project.extrev(&["view", "--export", "out.html"]).exits(2);
     project
         .extrev(&["view", "--export", notes.to_str().unwrap()])
         .exits(0);
-    assert_ne!(std::fs::read_to_string(&notes).unwrap(), "<p>mine");
+    assert_ne!(std::fs::read_to_string(&notes).unwrap(), "");
 }
 
 #[test]

@@ -37,7 +37,7 @@ fn a_review_that_was_just_made_is_listed_with_its_evidence_and_tokens() {
         .extrev(&["list", "--since", "1d"])
         .exits(0)
         .says(&project.last_run_id())
-        .says("1 of 1 undecided");
+        .says("1 open");
     project
         .extrev(&["findings"])
         .exits(0)
@@ -117,13 +117,15 @@ fn a_run_that_failed_or_left_a_finding_open_is_never_shown_as_clean() {
         .exits(0)
         .says("error: quota")
         .never_says("no findings");
-    let carrying = |state| {
-        with_runs([json!({"status": "completed", "carried": [{"state": state}]})]).extrev(&["list"])
-    };
-    carrying("still_open")
-        .says("none new, 1 open")
+    let project = Project::with_spec();
+    for findings in [vec![finding("HIGH", "Short tokens pass")], vec![]] {
+        project.fake_answer(&answer(findings));
+        project.review("codex", &[]).exits(0);
+    }
+    project
+        .extrev(&["list", "-n1"])
+        .says("1 open")
         .never_says("no findings");
-    carrying("fixed").says("no findings");
 }
 
 #[test]
@@ -150,7 +152,7 @@ fn a_table_says_what_it_left_out_and_the_other_formats_leave_out_nothing() {
     project
         .extrev(&["findings"])
         .exits(0)
-        .says("The newest 30 of 35 findings");
+        .says("The newest 30 of 35 problems");
     assert_eq!(
         project
             .extrev(&["findings", "--limit", "0"])
@@ -220,7 +222,7 @@ fn records_with_fields_of_any_type_are_shown() {
         .extrev(&["list"])
         .exits(0)
         .says("café")
-        .says("2 of 2 undecided");
+        .says("2 open, unverified");
     assert_eq!(
         column(&project, "findings --severity high", "title"),
         r#"["t"]"#
@@ -275,14 +277,14 @@ fn a_repeat_of_a_dismissed_finding_awaits_no_decision() {
         .extrev(&["findings", "--disposition", "none"])
         .exits(0)
         .never_says("Short tokens");
-    project.extrev(&["findings"]).says("dismissed");
+    project.extrev(&["findings"]).says("rejected");
     project
         .extrev(&["findings-block", &project.last_run_id()])
         .says("**Status**: dismissed");
     project.extrev(&["view", "--export", "page.html"]).exits(0);
     let page = project.read("page.html");
     assert!(
-        page.contains("codex: 1 other") && !page.contains("1 undecided"),
+        page.contains("codex: 1 rejected") && !page.contains("1 undecided"),
         "{page}"
     );
 

@@ -114,3 +114,34 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
         std::thread::sleep(Duration::from_millis(30));
     }
 }
+
+#[allow(dead_code, reason = "a browser asks for its own pages")]
+impl Served {
+    pub fn ask(&self, method: &str, page: &str, headers: &[(&str, &str)], form: &str) -> Answer {
+        http(
+            &self.host,
+            &format!("{method} {}{page}", self.root),
+            headers,
+            form,
+        )
+    }
+
+    /// Without its style sheet.
+    #[track_caller]
+    pub fn page(&self, page: &str) -> String {
+        let answer = self.ask("GET", page, &[("Host", &self.host)], "");
+        assert_eq!(answer.status, 200, "{}", answer.body);
+        let (head, rest) = answer.body.split_once("<style>").unwrap();
+        format!("{head}{}", rest.split_once("</style>").unwrap().1)
+    }
+
+    pub fn post(&self, page: &str, form: &str) -> Answer {
+        let origin = format!("http://{}", self.host);
+        self.ask(
+            "POST",
+            page,
+            &[("Host", &self.host), ("Origin", &origin)],
+            form,
+        )
+    }
+}

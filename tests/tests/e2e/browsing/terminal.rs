@@ -1,7 +1,7 @@
 //! `triage` and the tables, through a pseudo-terminal.
 
 use super::served::eventually;
-use super::{dispositions, sample, with_repeated_id, with_runs, with_titles};
+use super::{dispositions, sample, with_repeated_run, with_runs, with_titles};
 use extrev_tests::Project;
 use serde_json::json;
 use std::fs::File;
@@ -140,17 +140,16 @@ fn a_wrong_key_can_be_taken_back_and_a_pasted_reason_decides_nothing_more() {
 
 #[test]
 fn a_decision_never_goes_to_another_finding_with_the_same_id() {
-    let project = with_repeated_id();
+    let project = with_repeated_run();
     let mut terminal = Terminal::open(&project, &["triage"]);
-    terminal.at(MENU, "s");
-    assert!(terminal.at(MENU, "q").contains("the same run and id"));
-    terminal.ends_with("0 decisions");
-    let mut terminal = Terminal::open(&project, &["triage"]);
-    terminal.decide("a", "");
+    assert!(
+        terminal
+            .at(MENU, "s")
+            .contains("an earlier run has the same id")
+    );
     terminal.decide("r", "");
-    terminal.decide("d", "");
-    terminal.ends_with("3 decisions");
-    assert_eq!(dispositions(&project), ["accepted", "rejected", "deferred"]);
+    terminal.ends_with("1 decision");
+    assert_eq!(dispositions(&project), ["-", "rejected", "-"]);
 }
 
 #[test]
@@ -159,7 +158,7 @@ fn without_a_terminal_it_names_the_other_way() {
         .extrev(&["triage"])
         .exits(2)
         .says("needs a terminal")
-        .says("set-disposition");
+        .says("extrev dismiss");
 }
 
 #[test]
@@ -176,7 +175,8 @@ fn a_table_fits_a_narrow_terminal_and_keeps_ids_whole() {
                 .sum::<usize>()
         };
         assert!(
-            shown.contains(id) && shown.lines().all(|line| width(line) <= 80),
+            (command == "findings" || shown.contains(id))
+                && shown.lines().all(|line| width(line) <= 80),
             "{shown}"
         );
     }

@@ -99,9 +99,10 @@ fn forge_rejection(history: &mut Value) {
     let event = Event::Disposition {
         run_id,
         finding: "EXT-001".into(),
-        value,
+        value: Some(value),
         reason: "".into(),
         at: "now".into(),
+        problem: None,
     };
     let last = list(history, "chain").last().unwrap()["hash"]
         .as_str()

@@ -96,7 +96,8 @@ fn git_is_no_way_to_close_a_blocker() {
     project
         .extrev(&["verify", "--spec", "spec.md"])
         .exits(1)
-        .says("only in another commit");
+        .says("in another commit")
+        .says("no: the record of run");
     project
         .extrev(&["repair", "--accept", "That branch is gone"])
         .exits(0);

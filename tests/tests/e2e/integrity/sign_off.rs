@@ -57,7 +57,7 @@ fn a_blocker_stands_until_the_user_dismisses_it() {
 fn what_a_later_version_fixed_is_open_again_in_the_earlier_one() {
     let project = finding_these(&["BLOCKING"]);
     project.review("codex", &[]).exits(0);
-    let fixed = json!({"findings": [], "fixed": [project.last_run()["findings"][0]["fingerprint"]], "summary": "Fine."});
+    let fixed = json!({"findings": [], "fixed": [project.last_run()["findings"][0]["problem"]], "summary": "Fine."});
     project.fake_answer(&fixed.to_string());
     project.write("spec.md", "# Login\n\nA token expires after one hour.\n");
     project.review("codex", &[]).exits(0);
@@ -77,7 +77,7 @@ fn a_failed_run_or_panel_member_is_no_review() {
         json!({"severity": "BLOCKING"}),
     ]));
     project.review("codex", &[]).exits(0);
-    ask(&project, &[]).exits(1).says("dropped as invalid");
+    ask(&project, &[]).exits(1).says("was dropped");
 
     project.fake_answer(&answer([]));
     project.write_program("claude", "#!/bin/sh\nexit 1\n");

@@ -32,6 +32,7 @@ fn a_review_prints_the_expected_lines_and_leaves_the_expected_files() {
         open,
         framing,
         item,
+        problem,
         "- [summary]",
         "  | Checked.",
         close,
@@ -51,6 +52,13 @@ fn a_review_prints_the_expected_lines_and_leaves_the_expected_files() {
     assert_eq!(
         item,
         "- [EXT-001 HIGH] Short tokens pass: It goes wrong. (location: src/auth.rs:1)"
+    );
+    assert_eq!(
+        problem,
+        format!(
+            "  # problem {}",
+            run["findings"][0]["problem"].as_str().unwrap()
+        )
     );
     assert_eq!(
         [close, result],

@@ -91,7 +91,12 @@ fn markdown_gains_no_link_image_html_mention_or_emphasis() {
 fn a_finding_cannot_forge_an_annotation() {
     for output in hostile("github") {
         let commands = Vec::from_iter(output.lines().map(|line| line.split(' ').next().unwrap()));
-        assert_eq!(commands, ["::error", "::notice", "::notice"], "{output}");
+        // A stored run that somebody else wrote is no pass, and the last two say so.
+        let (own, stored) = (
+            ["::error", "::notice", "::notice"],
+            ["::error", "::notice", "::warning", "::error"],
+        );
+        assert!(commands == own || commands == stored, "{output}");
         assert!(output.contains("100%250A") && output.contains("%3A%3Aerror%3A%3Aforged"));
     }
 }

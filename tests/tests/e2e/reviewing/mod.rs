@@ -71,6 +71,7 @@ fn run_in(project: &Project, folder: &str, args: &[&str]) -> Ran {
 fn probe(project: &Project, script: &str) {
     project.fake_codex(&format!(
         "for arg; do [ \"$flag\" = --cd ] && cd \"$arg\"; flag=$arg; done\n\
+         echo '{{\"type\": \"item.started\", \"item\": {{\"type\": \"command_execution\"}}}}'\n\
          printf '{{\"findings\": [], \"answer\": \"a\", \"probe\": \"%s\"}}' \"$( ({script}) 2>&1 | base64 -w0)\" > \"$out\""
     ));
 }

@@ -119,10 +119,9 @@ fn a_panel_merges_duplicates_and_carries_what_is_open() {
     finds(&project, [finding("HIGH", "Short tokens pass")]);
     let panel = ["--role", "security,tests", "--fail-on", "high"];
     let ran = project.review("codex", &panel);
-    ran.exits(1)
-        .says("[by codex/security and codex/tests (EXT-001)]");
+    ran.exits(1).says("[by codex/security and codex/tests]");
     assert_eq!(
-        (ran.stdout.matches("- [EXT-").count(), project.runs().len()),
+        (ran.stdout.matches(" HIGH] ").count(), project.runs().len()),
         (1, 2)
     );
     finds(

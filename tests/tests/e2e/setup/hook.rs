@@ -1,5 +1,5 @@
 use extrev_tests::extrev::{Ran, answer, finding};
-use extrev_tests::{Cli, Fault, Project, Step};
+use extrev_tests::{Cli, Fault, Project, Step, Wire};
 use serde_json::{Value, json};
 use std::fs;
 use std::io::Write;
@@ -61,7 +61,7 @@ fn with_nothing_changed_the_hook_says_and_records_nothing() {
     assert_eq!(stop(&project, false), Value::Null);
     assert!(
         !project.repo().join(".extrev").exists()
-            && !project.home().join(".local/state/extrev").exists()
+            && !project.home().join(".local/state/extrev/chains").exists()
     );
 }
 
@@ -86,7 +86,7 @@ fn a_blocker_blocks_once_for_each_content() {
 fn a_lesser_finding_is_counted_for_the_user_and_does_not_block() {
     lets_go_saying(
         stop(&finding_project("HIGH"), false),
-        "1 open finding; see `extrev show",
+        "1 open problem; see `extrev show",
     );
 }
 
@@ -107,7 +107,7 @@ fn a_forgotten_blocker_still_blocks_and_a_dismissed_one_does_not() {
         .extrev(&["set-disposition", &run, "EXT-001", "rejected"])
         .exits(0);
     edit(&project, 2);
-    lets_go_saying(stop(&project, true), "0 open findings");
+    lets_go_saying(stop(&project, true), "0 open problems");
 }
 
 #[test]
@@ -261,7 +261,10 @@ fn a_panels_member_that_could_not_review_is_asked_at_the_next_stop() {
         .exits(0)
         .json()
     };
-    project.vendor.play([Step::Fail(Fault::Status(400))]);
+    project.vendor.play_with(|request| match request.wire {
+        Some(Wire::Anthropic) => vec![Step::Fail(Fault::Status(400))],
+        _ => vec![Step::answer(answer([]))],
+    });
     lets_go_saying(stop(), "could not review: claude");
     project
         .vendor

@@ -2,11 +2,14 @@
 
 use super::assert_plain;
 use extrev_policy::json;
-use extrev_record::chain::{self, Anchor, Basis, StoredLink, StoredRun, Trusted};
-use extrev_record::history::{Document, Pending};
+use extrev_record::chain::{self, Basis, StoredLink, StoredRun};
+use extrev_record::history::Document;
 use extrev_record::run::Run;
+use extrev_record::timeline::Timeline;
+use extrev_record::verdict::{Rules, Verdict};
 use serde_json::Value;
 use serde_json::value::RawValue;
+use std::collections::HashSet;
 
 pub fn check(input: &[u8]) -> bool {
     let document: Document = match Document::parse(Some(input)) {
@@ -30,9 +33,7 @@ pub fn check(input: &[u8]) -> bool {
             .iter()
             .for_each(|(key, value)| assert_eq!(&after[key], value, "{key}"));
     }
-    if let Ok(pending) = Document::<Pending>::parse(Some(input)) {
-        assert_eq!(pending.runs.len(), document.runs.len());
-    }
+    nothing_vouches_for_itself(&document);
     for run in document
         .runs
         .iter()
@@ -45,12 +46,6 @@ pub fn check(input: &[u8]) -> bool {
                 .find(&run.run_id)
                 .is_none_or(|(_, found)| found.run_id == run.run_id)
         );
-        let key = run.subject.unwrap_or_default().key;
-        assert!(
-            Trusted::on_subject(&document, &Anchor::Journal(""), &key, None)
-                .runs
-                .is_empty()
-        );
     }
     document
         .runs
@@ -58,6 +53,33 @@ pub fn check(input: &[u8]) -> bool {
         .for_each(|stored| canonical_form(stored.get()));
     verification(&document);
     true
+}
+
+/// With no journal no run is the user's own, so none passes, and every finding is in one problem.
+fn nothing_vouches_for_itself(document: &Document) {
+    let timeline = Timeline::read(document, Basis::Journal(""));
+    assert_eq!(timeline.entries().len(), document.runs.len());
+    let mut findings = 0;
+    for entry in timeline.entries() {
+        assert!(!entry.is_own());
+        findings += entry.run.findings.len();
+        let verdict = timeline.judge_run(entry, Rules::default()).verdict;
+        assert!(
+            matches!(verdict, Verdict::Incomplete(_) | Verdict::NotReviewed(_)),
+            "{verdict:?}"
+        );
+        for gap in verdict.gaps() {
+            assert_plain(&gap.to_string(), "");
+        }
+    }
+    let mut ids = HashSet::new();
+    let mut reports = 0;
+    for problem in timeline.problems() {
+        assert!(ids.insert(problem.id));
+        assert!(problem.decision().is_none_or(|decision| !decision.is_own));
+        reports += problem.reports().count();
+    }
+    assert_eq!(reports, findings);
 }
 
 fn write(document: &Document) -> Vec<u8> {
