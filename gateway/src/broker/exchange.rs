@@ -106,7 +106,8 @@ async fn forward(
         .map(HeaderValue::as_bytes);
     let inspected = shared
         .rules
-        .inspect(body.into(), encoding, &shared.redactor)?;
+        .inspect(body.into(), encoding, &shared.redactor)?
+        .unstored(head.uri.path())?;
     // The vendor must read the body as it was read here.
     if !inspected.body.is_empty() {
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));

@@ -67,6 +67,18 @@ fn an_allowed_request_arrives_with_the_real_key_and_only_known_headers() {
 }
 
 #[test]
+fn a_request_that_leaves_store_out_arrives_with_store_false() {
+    let project = Project::with_spec();
+    for body in [json!({}), json!({"store": null})] {
+        project.vendor.forget();
+        review(&project, &with_body(body), &[]);
+        let requests = project.vendor.model_requests();
+        let request = requests.iter().find(|request| request.model() == MARK);
+        assert_eq!(request.unwrap().json()["store"], false);
+    }
+}
+
+#[test]
 fn other_hosts_paths_and_credentials_are_refused() {
     let (project, plain) = (Project::with_spec(), with_body(json!({})));
     let to = |url: &str| plain.replace(MODEL, url);
