@@ -83,6 +83,7 @@ impl Member {
     pub fn seat(&self, setting: &Setting) -> Result<Seat> {
         let invocation = self.invocation.clone()?;
         jail::landlock_abi()?;
+        jail::check_sockets()?;
         let install = Install::find(
             self.reviewer,
             invocation.bin.as_deref(),

@@ -70,3 +70,15 @@ fn a_command_that_only_asks_git_works_in_codexs_sandbox() {
         "{told}"
     );
 }
+
+#[test]
+fn a_review_in_codexs_sandbox_fails_at_once_and_points_to_the_mcp_server() {
+    let project = Project::with_spec();
+    let review = "review --spec spec.md --with claude";
+    for sandbox in SANDBOXES {
+        assert_points_to_the_mcp_server(&run_by_codex(&project, sandbox, review), 3);
+    }
+
+    let control = run_by_codex(&project, "danger-full-access", review);
+    assert!(control.contains("Sending"), "{control}");
+}
