@@ -1,7 +1,8 @@
 //! Runs a command of extrev's again with folders of its own, so that its practice runs leave no record.
 
 use crate::error::{Context, Error, Exit, Result};
-use crate::{files, interrupt, jail, scratch, threads};
+use crate::scratch::Scratch;
+use crate::{files, interrupt, jail, threads};
 use std::env;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -29,18 +30,13 @@ pub fn rerun(variables: &[&str]) -> Result<Exit> {
     if jail::check_sockets().is_err() {
         return run(command);
     }
-    let folder = tempfile::Builder::new()
-        .prefix("extrev-")
-        .tempdir()
-        .step("make a temp folder")?;
+    let folder = Scratch::new()?;
     for variable in variables {
         let path = folder.path().join(variable.to_lowercase());
         files::create_private_folder(&path)?;
         command.env(variable, path);
     }
-    let exit = run(command);
-    scratch::remove(folder.path());
-    exit
+    run(command)
 }
 
 fn run(mut command: Command) -> Result<Exit> {

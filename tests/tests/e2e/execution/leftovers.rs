@@ -34,6 +34,33 @@ fn the_next_review_clears_the_temp_files_of_a_killed_one() {
 }
 
 #[test]
+fn the_next_review_clears_the_temp_files_of_a_killed_doctor() {
+    use nix::sys::signal::{Signal, killpg};
+    use std::os::unix::process::CommandExt;
+    let project = Project::with_spec();
+    project.fake_codex(PAUSES);
+    let doctor = start(project.extrev_command(&["doctor"]).process_group(0));
+    ready(&project);
+    killpg(
+        nix::unistd::Pid::from_raw(doctor.id() as i32),
+        Signal::SIGKILL,
+    )
+    .unwrap();
+    finish(doctor);
+    wait_for("the jails to end", || {
+        processes(&project).is_empty().then_some(())
+    });
+
+    project.fake_answer(&answer([]));
+    project.review("codex", &[]).exits(0);
+
+    assert_eq!(
+        (entries(project.tmp()).len(), run_folders(&project).len()),
+        (1, 0)
+    );
+}
+
+#[test]
 fn the_next_saved_conversation_clears_the_draft_of_a_killed_run() {
     let project = Project::with_spec();
     let state = project.home().join(".local/state/extrev");

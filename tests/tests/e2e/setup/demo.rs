@@ -5,6 +5,13 @@ use extrev_tests::extrev::{Ran, binary};
 #[test]
 fn the_demo_stops_each_attempt_that_works_unconfined_and_leaves_nothing_behind() {
     let project = Project::with_spec();
+    // The one folder that all of a user's runs share.
+    extrev::scratch::own_folder(
+        project
+            .tmp()
+            .join(format!("extrev-{}", nix::unistd::geteuid())),
+    )
+    .unwrap();
     let before = everything_in(project.root());
     let ran = project.extrev(&["demo"]);
     ran.exits(0)
