@@ -16,10 +16,11 @@ const SECRET_WORDS: &str = "pass pw pwd pat creds sshpass mnemonic";
 /// These often name something else, as in `SORT_KEY=created_at`, so a few plain words under them are no secret.
 const DOUBTFUL_WORDS: &str = "key keys auth authorization salt pepper cookie";
 /// A name that ends in one of these is about a secret and holds none: `TOKEN_URL`, `SSH_AUTH_SOCK`.
-const ABOUT_A_SECRET: &str = "algorithm alg arn audience backend cmd command dir directory domain email enabled \
+pub const ABOUT_A_SECRET: &str = "algorithm alg arn audience backend cmd command dir directory domain email enabled \
     endpoint env expiration expires expiry file format header helper host id in issuer length lifetime method mode \
     model name path prefix prompt provider region scope scopes sock socket store timeout ttl type uri url user username \
-    version";
+    version cipher digest driver encoder encoding engine hasher hashers hashing iterations kdf manager policy rounds \
+    scheme source storage strategy strength validator validators";
 /// A name with one of these holds an address that is itself a secret.
 const SECRET_ADDRESSES: &str = "webhook dsn connection connectionstring headers";
 
@@ -93,9 +94,27 @@ fn is_named_secret(name: &[u8], value: &[u8]) -> bool {
         value.len() < 20 && password::is_wording(value) && !shape::looks_random(value);
     match secrecy(name) {
         Secrecy::None => false,
+        _ if is_setting(name, value) => false,
         Secrecy::Doubtful if is_short_wording => false,
         _ => password::is_plausible(value),
     }
+}
+
+/// `argon2id` and `aes-256-gcm` are settings under any name. So is `legacy-pbkdf2` under a name that only mentions
+/// a secret, such as `PASSWORD_UPGRADE`.
+fn is_setting(name: &[u8], value: &[u8]) -> bool {
+    if !shape::is_name_like(value) {
+        return false;
+    }
+    let is_technical =
+        |piece: &[u8]| shape::has_technical_label(piece) || piece.iter().all(u8::is_ascii_digit);
+    if value.split(|byte| b"-_".contains(byte)).all(is_technical) {
+        return shape::has_technical_label(value);
+    }
+    let only_mentions = words(name)
+        .last()
+        .is_some_and(|last| secrecy(last) == Secrecy::None);
+    only_mentions && shape::has_technical_label(value)
 }
 
 fn secrecy(name: &[u8]) -> Secrecy {

@@ -1,4 +1,5 @@
-//! What counts as a secret: files by their name, and text by its form or its exact value. Works on bytes alone.
+//! What counts as a secret: files by their name, and text by its form, its exact value or the name that it stands
+//! under. Works on bytes alone.
 
 mod anchors;
 mod dotenv;
@@ -7,6 +8,7 @@ mod formats;
 mod keys;
 mod known;
 mod learn;
+mod named;
 mod names;
 mod password;
 mod redactor;

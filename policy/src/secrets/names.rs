@@ -195,6 +195,28 @@ const RULES: &[(&str, Pattern)] = &[
     ),
 ];
 
+/// Code has these names too. The folders below tell it from data.
+const SECRET_YAML: &[&str] = &[
+    "secrets.yml",
+    "secrets.yaml",
+    "credentials.yml",
+    "credentials.yaml",
+];
+const FORGE_FOLDERS: &[&str] = &[".github", ".gitea", ".forgejo"];
+/// Ansible's, and Helm's.
+const CODE_FOLDERS: &[&str] = &["tasks", "handlers", "templates"];
+const DATA_FOLDERS: &[&str] = &[
+    "config",
+    "conf",
+    "settings",
+    "resources",
+    "vars",
+    "defaults",
+    "secrets",
+];
+/// Ansible keeps variables at any depth below these.
+const VARIABLE_FOLDERS: &[&str] = &["group_vars", "host_vars"];
+
 /// A copy that an editor or a careful person left is as secret as the file.
 const BACKUP_ENDINGS: &[&str] = &["~", ".bak", ".backup", ".old", ".orig", ".save", ".swp"];
 /// An env file with one of these in its name is there to be read.
@@ -212,11 +234,12 @@ pub fn secret_name(path: &[u8]) -> Option<&'static str> {
         return Some("env file");
     }
     let original = without_backup_ending(path);
+    let is_code = yaml_purpose(path) == Some(Purpose::Code);
     let name = original_name(path);
     // All the folders named above start with a dot, and few paths have such a component.
     let has_dotted = path.starts_with(b".") || path.windows(2).any(|pair| pair == b"/.");
     let matches = |pattern: &Pattern| match pattern {
-        Name(names) => is_any(name, names),
+        Name(names) => is_any(name, names) && !is_code,
         Ending(endings) => endings
             .iter()
             .any(|ending| strip_ending(name, ending).is_some()),
@@ -255,15 +278,46 @@ pub fn is_env_file(path: &[u8]) -> bool {
             .any(|ending| strip_ending(name, ending).is_some())
 }
 
-/// Whether a name that is withheld says nothing against the file being code: direnv's script, or any in a secret folder.
+/// Whether a name that is withheld says nothing against the file being code: direnv's script, any in a secret folder,
+/// or a `secrets.yml` that may as well be a playbook or a pipeline.
 pub fn may_hold_code(path: &[u8]) -> bool {
     let is_direnvs = file_name(path)
         .get(..6)
         .is_some_and(|start| start.eq_ignore_ascii_case(b".envrc"));
     is_direnvs
+        || yaml_purpose(path) == Some(Purpose::Unknown)
         || RULES
             .iter()
             .any(|(_, pattern)| matches!(pattern, Folder(folders) if is_under(path, folders)))
+}
+
+/// What its place says of a YAML file that is named after secrets.
+#[derive(PartialEq)]
+enum Purpose {
+    /// It handles secrets: a workflow, a list of tasks, a chart's template.
+    Code,
+    /// It holds them.
+    Data,
+    Unknown,
+}
+
+/// `None` for a file of any other name.
+fn yaml_purpose(path: &[u8]) -> Option<Purpose> {
+    let mut components = path.rsplit(|&byte| byte == b'/');
+    if !is_any(components.next()?, SECRET_YAML) {
+        return None;
+    }
+    let parent = components.next().unwrap_or_default();
+    let grandparent = components.next().unwrap_or_default();
+    let is_workflow = is_any(parent, &["workflows"]) && is_any(grandparent, FORGE_FOLDERS);
+    let purpose = if is_under(path, VARIABLE_FOLDERS) || is_any(parent, DATA_FOLDERS) {
+        Purpose::Data
+    } else if is_workflow || is_any(parent, CODE_FOLDERS) {
+        Purpose::Code
+    } else {
+        Purpose::Unknown
+    };
+    Some(purpose)
 }
 
 fn is_under(path: &[u8], folders: &[&str]) -> bool {

@@ -8,6 +8,7 @@ use super::anchors::Anchors;
 use super::formats::{FORMATS, Format};
 use super::keys::{self, KeyFinder};
 use super::known::KnownValues;
+use super::named::{Dialect, NamedFinder};
 use super::span::{self, Span};
 use super::{dotenv, tokens, urls};
 
@@ -39,6 +40,7 @@ enum Sought {
 pub struct Redactor {
     known: KnownValues,
     anchors: Anchors<Sought>,
+    named: NamedFinder,
 }
 
 impl Redactor {
@@ -64,7 +66,11 @@ impl Redactor {
             .chain(urls::ANCHORS.map(|anchor| (anchor, Sought::Url)))
             .map(|(anchor, sought)| (anchor.as_bytes(), sought));
         let anchors = Anchors::new(values.chain(fixed));
-        Self { known, anchors }
+        Self {
+            known,
+            anchors,
+            named: NamedFinder::new(),
+        }
     }
 
     /// Borrows the input when it holds no secret.
@@ -72,7 +78,8 @@ impl Redactor {
         self.redact_with(bytes, tally, |_, _| {})
     }
 
-    /// The lines, counted from 0, from which redaction removes something that could be code.
+    /// The lines, counted from 0, from which redaction removes something that could be code. A secret that is known
+    /// by its name alone is never one, so the file's path is not needed.
     pub fn lines_losing_code(&self, bytes: &[u8]) -> BTreeSet<usize> {
         let mut lines = BTreeSet::new();
         self.redact_with(bytes, &mut Tally::default(), |text, spans| {
@@ -107,28 +114,23 @@ impl Redactor {
 
     /// As [`Redactor::redact`], for text.
     pub fn redact_str<'a>(&self, text: &'a str, tally: &mut Tally) -> Cow<'a, str> {
-        match self.redact(text.as_bytes(), tally) {
-            Cow::Borrowed(_) => Cow::Borrowed(text),
-            Cow::Owned(bytes) => {
-                Cow::Owned(String::from_utf8(bytes).expect("spans hold whole characters"))
-            }
-        }
+        as_text(text, self.redact(text.as_bytes(), tally))
     }
 
-    /// As [`Redactor::redact`], for a whole file. One in UTF-16 that holds a secret comes back as UTF-8.
+    /// As [`Redactor::redact`], for a whole file, in which secrets are also known by the name that they stand under.
+    /// `path` tells its syntax. A file in UTF-16 that holds a secret comes back as UTF-8.
     pub fn redact_file<'a>(
         &self,
-        _path: &[u8],
+        path: &[u8],
         bytes: &'a [u8],
         tally: &mut Tally,
     ) -> Cow<'a, [u8]> {
-        match dotenv::from_utf16(bytes)
-            .as_deref()
-            .map(|text| self.redact(text.as_bytes(), tally))
+        if let Some(text) = dotenv::from_utf16(bytes)
+            && let Cow::Owned(clean) = self.redact_whole(path, text.as_bytes(), tally)
         {
-            Some(Cow::Owned(clean)) => Cow::Owned(clean),
-            _ => self.redact(bytes, tally),
+            return Cow::Owned(clean);
         }
+        self.redact_whole(path, bytes, tally)
     }
 
     /// As [`Redactor::redact_file`], for a spec, a log, a rule file or a question. `name` may be empty.
@@ -138,11 +140,24 @@ impl Redactor {
         text: &'a str,
         tally: &mut Tally,
     ) -> Cow<'a, str> {
-        match self.redact_file(name.as_bytes(), text.as_bytes(), tally) {
-            Cow::Borrowed(_) => Cow::Borrowed(text),
-            Cow::Owned(bytes) => {
-                Cow::Owned(String::from_utf8(bytes).expect("spans hold whole characters"))
+        as_text(
+            text,
+            self.redact_whole(name.as_bytes(), text.as_bytes(), tally),
+        )
+    }
+
+    /// Forms and known values go first, since their placeholders say more. They also go last, so that plain redaction
+    /// finds nothing in the result.
+    fn redact_whole<'a>(&self, path: &[u8], bytes: &'a [u8], tally: &mut Tally) -> Cow<'a, [u8]> {
+        let mut text = self.redact(bytes, tally);
+        loop {
+            let mut spans = self.named.find(Dialect::of(path, &text), &text);
+            if spans.is_empty() {
+                return text;
             }
+            span::join_overlaps(&mut spans);
+            let replaced = replace(&text, &spans, tally);
+            text = Cow::Owned(self.redact(&replaced, tally).into_owned());
         }
     }
 
@@ -168,6 +183,16 @@ impl Redactor {
             Sought::Url => spans.extend(urls::password_at(bytes, at)),
         });
         spans
+    }
+}
+
+/// The result of redacting `text`, as text.
+fn as_text<'a>(text: &'a str, redacted: Cow<[u8]>) -> Cow<'a, str> {
+    match redacted {
+        Cow::Borrowed(_) => Cow::Borrowed(text),
+        Cow::Owned(bytes) => {
+            Cow::Owned(String::from_utf8(bytes).expect("spans hold whole characters"))
+        }
     }
 }
 

@@ -20,8 +20,60 @@ pub fn words(name: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// Whether `word` is in a list that spaces divide, whatever its case.
 pub fn is_listed(list: &str, word: &[u8]) -> bool {
-    list.split(' ')
-        .any(|listed| listed.as_bytes().eq_ignore_ascii_case(word))
+    list.as_bytes()
+        .split(|&byte| byte == b' ')
+        .any(|listed| listed.eq_ignore_ascii_case(word))
+}
+
+/// Algorithms, encodings and products, most with a digit that would make them look like a password.
+const TECHNICAL_LABELS: &str = "aes aes128 aes192 aes256 argon2 argon2d argon2i argon2id auth0 base32 base58 base64 \
+    bcrypt blake2b blake2s blake3 cbc chacha20 ctr curve25519 ec2 ed25519 es256 es384 es512 fido2 gcm hmac hs256 hs384 \
+    hs512 i18n int32 int64 k8s md5 oauth1 oauth2 pbkdf2 pkcs1 pkcs8 pkcs11 pkcs12 poly1305 ps256 rs256 rs384 rs512 \
+    rsa2048 rsa4096 s3 saml2 scram scrypt secp256k1 secp256r1 sha sha1 sha224 sha256 sha3 sha384 sha512 u2f utf8 utf16 \
+    x25519 x509 xchacha20";
+
+/// Whether a piece of this value is an algorithm's name or the like.
+pub fn has_technical_label(value: &[u8]) -> bool {
+    segments(value).any(|piece| is_listed(TECHNICAL_LABELS, piece))
+}
+
+/// Whether this could be the name of a variable, a field or a setting: `user.password2`, `oauth2-token`, `newSecret`.
+pub fn is_name_like(text: &[u8]) -> bool {
+    let text = match text {
+        [stem @ .., b'_', b'0'..=b'9'] => stem,
+        _ => text,
+    };
+    let is_technical = has_technical_label(text);
+    let is_name = |piece: &[u8]| {
+        let letters = match piece {
+            [_, .., b'0'..=b'9'] => &piece[..piece.len() - 1],
+            _ => piece,
+        };
+        is_spelled(letters)
+            || is_technical
+                && (is_listed(TECHNICAL_LABELS, piece)
+                    || piece.len() <= 4 && piece.iter().all(u8::is_ascii_digit))
+    };
+    !text.is_empty() && text.split(|byte| b"-_./:".contains(byte)).all(is_name)
+}
+
+/// Whether these are letters that spell words, in any convention.
+fn is_spelled(letters: &[u8]) -> bool {
+    if !letters.iter().all(u8::is_ascii_alphabetic) {
+        return false;
+    }
+    if letters.len() < 12 {
+        return true;
+    }
+    if is_mixed_case(letters) {
+        let is_syllables =
+            |run: &&[u8]| run.len() >= 2 && run.iter().any(|byte| b"aeiouy".contains(byte));
+        let runs = letters.split(u8::is_ascii_uppercase).filter(is_syllables);
+        let spelled: usize = runs.map(|run| run.len() + 1).sum();
+        return spelled * 5 >= letters.len() * 3 && words(letters).count() * 7 <= letters.len() * 2;
+    }
+    let vowels = letters.iter().filter(|byte| b"aeiouAEIOU".contains(byte));
+    is_pronounceable(letters) || vowels.count() * 4 >= letters.len()
 }
 
 pub fn is_url(value: &[u8]) -> bool {

@@ -7,6 +7,7 @@ use super::formats::FORMATS;
 pub const CREDENTIAL: &str = "credential";
 pub const ENV_VALUE: &str = "env-value";
 pub const JWT: &str = "jwt";
+pub const NAMED_SECRET: &str = "named-secret";
 pub const PRIVATE_KEY: &str = "private-key";
 pub const URL_PASSWORD: &str = "url-password";
 
@@ -32,6 +33,7 @@ impl Span {
     }
 
     /// Tokens and keys have fixed alphabets, but a repository can make any text an env value or a URL's password.
+    /// The rules that go by a name leave such text in place.
     pub fn could_be_code(&self, bytes: &[u8]) -> bool {
         let secret = &bytes[self.range.clone()];
         let is_syntax =
@@ -98,12 +100,19 @@ pub fn touches_placeholder(bytes: &[u8], range: &Range<usize>) -> bool {
 
 fn placeholder_len(bytes: &[u8]) -> Option<usize> {
     let rest = bytes.strip_prefix(OPENING)?;
-    [CREDENTIAL, ENV_VALUE, JWT, PRIVATE_KEY, URL_PASSWORD]
-        .into_iter()
-        .chain(FORMATS.iter().map(|format| format.kind))
-        .find(|kind| {
-            rest.strip_prefix(kind.as_bytes())
-                .is_some_and(|after| after.starts_with(b"]"))
-        })
-        .map(|kind| OPENING.len() + kind.len() + 1)
+    [
+        CREDENTIAL,
+        ENV_VALUE,
+        JWT,
+        NAMED_SECRET,
+        PRIVATE_KEY,
+        URL_PASSWORD,
+    ]
+    .into_iter()
+    .chain(FORMATS.iter().map(|format| format.kind))
+    .find(|kind| {
+        rest.strip_prefix(kind.as_bytes())
+            .is_some_and(|after| after.starts_with(b"]"))
+    })
+    .map(|kind| OPENING.len() + kind.len() + 1)
 }

@@ -328,3 +328,31 @@ fn only_lines_that_lose_what_could_be_code_are_named() {
         [2, 4]
     );
 }
+
+#[test]
+fn a_setting_whose_name_mentions_a_secret_is_not_learned() {
+    for (name, value) in [
+        ("PASSWORD_HASHER", "argon2id"),
+        ("PASSWORD_HASH", "pbkdf2_sha256"),
+        ("PASSWORD_UPGRADE", "legacy-pbkdf2"),
+        ("TOKEN_SIGNING", "ES256-ed25519"),
+        ("SECRET_CIPHER_SUITE", "aes-256-gcm"),
+        ("SECRETS_MANAGER", "hashicorp-vault-agent"),
+        ("TOKEN_STORAGE", "memcached2"),
+    ] {
+        assert_eq!(
+            redact_with(env_file(format!("{name}={value}")), value),
+            value
+        );
+        assert_eq!(redact_with(variable(name, value), value), value);
+    }
+    for (name, value) in [
+        ("PASSWORD_ALICE", "amber-falcon"),
+        ("DB_PASSWORD", "argon2id-Tulip77"),
+    ] {
+        assert_eq!(
+            redact_with(env_file(format!("{name}={value}")), value),
+            HIDDEN
+        );
+    }
+}

@@ -2,6 +2,7 @@
 
 mod keys;
 mod known;
+mod named;
 mod names;
 mod properties;
 mod tokens;

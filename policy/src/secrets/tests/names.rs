@@ -49,3 +49,28 @@ fn only_a_script_or_a_file_in_a_secret_folder_may_hold_code() {
         [true, true, false, false]
     );
 }
+
+#[test]
+fn a_workflow_or_a_task_list_named_after_secrets_is_code_and_a_data_file_stays_hidden() {
+    let judge = |path: &str| {
+        let path = path.as_bytes();
+        (
+            secret_name(path).is_some(),
+            crate::secrets::may_hold_code(path),
+        )
+    };
+    let code = ".github/workflows/secrets.yml tasks/secrets.yml roles/db/handlers/credentials.yaml \
+        charts/shop/templates/secrets.yaml";
+    for path in code.split(' ') {
+        assert_eq!(judge(path), (false, false), "{path}");
+    }
+    let data = "config/secrets.yml roles/db/vars/secrets.yml group_vars/tasks/secrets.yml tasks/secrets.json \
+        tasks/secrets.yml.bak .streamlit/secrets.toml";
+    for path in data.split(' ') {
+        assert_eq!(judge(path), (true, false), "{path}");
+    }
+    let either = "secrets.yml playbooks/secrets.yml tasks/db/secrets.yml workflows/secrets.yml .ssh/tasks/secrets.yml";
+    for path in either.split(' ') {
+        assert_eq!(judge(path), (true, true), "{path}");
+    }
+}
