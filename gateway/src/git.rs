@@ -1,15 +1,24 @@
 //! extrev's own calls to the user's `git`. A repository's config can name programs, so git runs confined: it may
 //! read, and may not write, connect or start a process.
 
+mod objects;
 pub mod pointer;
+pub mod superproject;
+mod work_files;
+
+pub use objects::{Object, not_fetched};
+pub use work_files::Conversion;
 
 use crate::error::{Context, Error, Result};
 use crate::jail::{self, Ending};
 use extrev_policy::jail_plan::{Access, Grant, JailPlan, Profile};
 use extrev_policy::outcome::Cause;
 use extrev_policy::text;
+use nix::sys::memfd::{MFdFlags, memfd_create};
 use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
 use std::io::Write;
+use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -63,6 +72,24 @@ impl Git {
         Ok(git.with("core.fsmonitor=false"))
     }
 
+    /// For a checkout beside or around the one in which extrev runs, to which a hook's index does not belong.
+    pub fn of_another_checkout(tree: &Path) -> Result<Self> {
+        Ok(Self {
+            index: None,
+            ..Self::new(tree)?
+        })
+    }
+
+    /// The same with an empty index. Git then takes ignore and attribute files from the work tree alone, and never
+    /// looks for one that a partial clone lacks.
+    pub fn without_index(&self) -> Self {
+        Self {
+            // No file can be made there.
+            index: Some("/proc/no-index".into()),
+            ..self.clone()
+        }
+    }
+
     /// The same for a submodule or nested repository.
     pub fn inside(&self, folder: &[u8]) -> Self {
         Self {
@@ -81,27 +108,33 @@ impl Git {
         self
     }
 
+    /// The output of a command that must succeed.
     pub fn run(&self, args: &[&str]) -> Result<Vec<u8>> {
-        self.ask(args)?
+        self.feed(args, &[])
+    }
+
+    /// Like [`Git::run`], with something on standard input.
+    fn feed(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        self.collect(args, input)?
             .ok_or_else(|| failure(args, "it gave no answer"))
     }
 
     /// For a question to which exit code 1 means no.
     pub fn ask(&self, args: &[&str]) -> Result<Option<Vec<u8>>> {
+        self.collect(args, &[])
+    }
+
+    fn collect(&self, args: &[&str], input: &[u8]) -> Result<Option<Vec<u8>>> {
         let mut output = Vec::new();
-        let mut keep = |piece: &[u8]| {
-            output.extend_from_slice(if output.len() > MAX_OUTPUT {
-                &[]
-            } else {
-                piece
-            })
-        };
-        let answered = self.stream(args, Path::new("/dev/null"), &mut keep)?;
+        let answered = self.stream(args, input, &mut |piece| {
+            if output.len() <= MAX_OUTPUT {
+                output.extend_from_slice(piece);
+            }
+        })?;
         if output.len() > MAX_OUTPUT {
-            Err(failure(args, "its output is too long"))
-        } else {
-            Ok(answered.then_some(output))
+            return Err(failure(args, "its output is too long"));
         }
+        Ok(answered.then_some(output))
     }
 
     /// Like [`Git::ask`], for an answer of one line.
@@ -122,38 +155,8 @@ impl Git {
         ])
     }
 
-    /// Calls `each` with the place and the content of every object in `ids`, or `None` for one over `limit` bytes.
-    pub fn blobs(
-        &self,
-        ids: &[&str],
-        limit: u64,
-        each: &mut dyn FnMut(usize, Option<&[u8]>),
-    ) -> Result<()> {
-        if ids.is_empty() {
-            return Ok(());
-        }
-        let mut list = tempfile::NamedTempFile::new().step("make a temp file")?;
-        list.write_all((ids.join("\n") + "\n").as_bytes())
-            .step("write a temp file")?;
-        let mut batch = Batch {
-            limit,
-            ..Batch::default()
-        };
-        self.stream(
-            &["cat-file", "--batch", "--buffer"],
-            list.path(),
-            &mut |piece| batch.feed(piece, each),
-        )?;
-        if batch.read == ids.len() {
-            return Ok(());
-        }
-        Err(failure(
-            &["cat-file"],
-            "an object is missing; in a partial clone, run `git diff` on the range to fetch it",
-        ))
-    }
-
-    fn stream(&self, args: &[&str], stdin: &Path, stdout: &mut dyn FnMut(&[u8])) -> Result<bool> {
+    fn stream(&self, args: &[&str], input: &[u8], stdout: &mut dyn FnMut(&[u8])) -> Result<bool> {
+        let input = Input::holding(input)?;
         let wanted = |name: &str| {
             name.starts_with("GIT_CONFIG_")
                 || matches!(name, "HOME" | "XDG_CONFIG_HOME" | "SUDO_UID")
@@ -194,7 +197,7 @@ impl Git {
                 .collect(),
             env,
             cwd: self.tree.clone().into(),
-            stdin: stdin.into(),
+            stdin: input.path.clone().into(),
         };
         match jail::run_briefly(&plan, TIME_LIMIT, stdout)? {
             // Only a warning to git, but without that file's rules it lists what it should ignore.
@@ -220,47 +223,26 @@ fn failure(args: &[&str], why: &str) -> Error {
     )
 }
 
-/// Parses the output of `cat-file --batch` as it arrives: a header line, the content, a newline.
-#[derive(Default)]
-struct Batch {
-    limit: u64,
-    read: usize,
-    buffer: Vec<u8>,
-    /// The size of the object being read, and how many bytes of it and its newline are still to come.
-    object: Option<(u64, u64)>,
-    missing: bool,
+/// Git's standard input. It lies in memory and in no folder, so nothing is left if extrev is killed.
+struct Input {
+    path: PathBuf,
+    _file: Option<File>,
 }
 
-impl Batch {
-    fn feed(&mut self, mut piece: &[u8], each: &mut dyn FnMut(usize, Option<&[u8]>)) {
-        while !piece.is_empty() && !self.missing {
-            let Some((size, left)) = &mut self.object else {
-                let end = memchr::memchr(b'\n', piece).map_or(piece.len(), |at| at + 1);
-                self.buffer
-                    .extend_from_slice(piece.split_off(..end).unwrap_or_default());
-                if let Some(header) = self.buffer.strip_suffix(b"\n") {
-                    let size = String::from_utf8_lossy(header)
-                        .rsplit(' ')
-                        .next()
-                        .and_then(|size| size.parse().ok());
-                    (self.object, self.missing) =
-                        (size.map(|size| (size, size + 1)), size.is_none());
-                    self.buffer.clear();
-                }
-                continue;
-            };
-            let taken = piece
-                .split_off(..piece.len().min(*left as usize))
-                .unwrap_or_default();
-            let wanted = *size <= self.limit;
-            self.buffer
-                .extend_from_slice(if wanted { taken } else { &[] });
-            *left -= taken.len() as u64;
-            if *left == 0 {
-                each(self.read, wanted.then(|| &self.buffer[..*size as usize]));
-                (self.read, self.object) = (self.read + 1, None);
-                self.buffer.clear();
-            }
+impl Input {
+    fn holding(bytes: &[u8]) -> Result<Self> {
+        const STEP: &str = "prepare git's input";
+        if bytes.is_empty() {
+            let path = "/dev/null".into();
+            return Ok(Self { path, _file: None });
         }
+        let mut file = File::from(memfd_create("git-input", MFdFlags::MFD_CLOEXEC).step(STEP)?);
+        file.write_all(bytes).step(STEP)?;
+        // Another process opens it, to which `self` means itself.
+        let process = fs::canonicalize("/proc/self").step(STEP)?;
+        Ok(Self {
+            path: process.join(format!("fd/{}", file.as_raw_fd())),
+            _file: Some(file),
+        })
     }
 }

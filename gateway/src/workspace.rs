@@ -1,6 +1,7 @@
 //! Finds the project from any of its folders: its root, its config, and where its records go.
 
 use crate::error::{Context, Error, Result, shown};
+use crate::git::pointer;
 use crate::history::Journal;
 use crate::{files, user};
 use extrev_policy::config::{self, Config};
@@ -11,6 +12,13 @@ use std::path::{self, Path, PathBuf};
 
 /// A folder that holds one of these is a project.
 pub const MARKS: [&str; 2] = [".correctless", ".extrev"];
+/// The folders by which other tools know their workspaces, and the tools' names.
+const OTHER_TOOLS: [(&str, &str); 4] = [
+    (".jj", "jj"),
+    (".hg", "Mercurial"),
+    (".sl", "Sapling"),
+    (".svn", "Subversion"),
+];
 const CORRECTLESS: [&str; 3] = [
     ".correctless/config/workflow-config.json",
     ".correctless/meta/external-review-history.json",
@@ -30,6 +38,8 @@ pub struct Workspace {
     pub tree: PathBuf,
     pub is_repository: bool,
     pub is_correctless: bool,
+    /// The folder that the project was found from.
+    start: PathBuf,
     config: PathBuf,
     history: PathBuf,
     artifacts: PathBuf,
@@ -73,7 +83,7 @@ impl Workspace {
                 .take_while(|candidate| !home.starts_with(candidate))
         };
         let has = |candidate: &Path, name| candidate.join(name).symlink_metadata().is_ok();
-        let top = candidates().find(|candidate| has(candidate, ".git"));
+        let top = candidates().find(|candidate| pointer::is_checkout(candidate));
         let root = candidates().find(|&candidate| {
             Some(candidate) == top || MARKS.into_iter().any(|mark| has(candidate, mark))
         });
@@ -91,10 +101,27 @@ impl Workspace {
             tree,
             is_repository,
             is_correctless,
+            start: folder.clone(),
             config,
             history,
             artifacts,
         })
+    }
+
+    /// Another tool's workspace in which extrev was started, and which is no git work tree: the tool and the folder.
+    pub fn foreign_checkout(&self) -> Option<(&'static str, &Path)> {
+        let home = user::home();
+        for folder in self.start.ancestors() {
+            if home.starts_with(folder) || pointer::is_checkout(folder) {
+                break;
+            }
+            for (mark, tool) in OTHER_TOOLS {
+                if folder.join(mark).is_dir() {
+                    return Some((tool, folder));
+                }
+            }
+        }
+        None
     }
 
     /// Correctless's `setup`, or a folder made to look like its work, must not put earlier records out of sight.

@@ -1,79 +1,27 @@
 //! Decides which of a project's files a reviewer may see. Paths are bytes, relative to the project's root.
 
-use crate::refusal::Refusal;
+use crate::patterns::Patterns;
+use crate::reason::Reason;
 use crate::secrets;
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-pub const IGNORED: &str = "ignored by git";
-pub const GIT: &str = "git's own folder";
-pub const RECORDS: &str = "extrev's records";
-pub const CONFIG: &str = "hidden by the project's config";
-pub const OTHER_CONFIG: &str = "hidden by another project's config";
-pub const WORKTREE: &str = "another git worktree";
-pub const ENCRYPTED: &str = "encrypted in git";
-pub const ARCHIVE: &str = "compressed, so it cannot be redacted";
-pub const STEERING: &str = "would steer the reviewer's CLI";
-pub const SUBMODULE: &str = "submodule";
-pub const TOO_LARGE: &str = "larger than 8 MiB";
-pub const UNREADABLE: &str = "not a readable file";
-
-/// Patterns as in `.gitignore`, without negation: a repository may hide more, never less.
-#[derive(Clone, Default)]
-pub struct Patterns(GlobSet);
-
-impl Patterns {
-    pub fn new<'a>(
-        key: &str,
-        patterns: impl IntoIterator<Item = &'a str>,
-    ) -> Result<Self, Refusal> {
-        let refuse = |pattern: &str| {
-            Refusal::new(
-                key,
-                format!("{pattern:?}"),
-                "patterns as in .gitignore, without `!`",
-            )
-        };
-        let mut set = GlobSetBuilder::new();
-        for pattern in patterns {
-            let bare = pattern.trim_end_matches('/');
-            if bare.is_empty() || bare.starts_with('!') {
-                return Err(refuse(pattern));
-            }
-            let anchored = if bare.contains('/') {
-                bare.trim_start_matches("./").to_owned()
-            } else {
-                format!("**/{bare}")
-            };
-            for glob in [anchored.clone(), anchored + "/**"] {
-                let glob = GlobBuilder::new(glob.trim_start_matches('/'))
-                    .literal_separator(true)
-                    .build();
-                set.add(glob.map_err(|_| refuse(pattern))?);
-            }
-        }
-        set.build()
-            .map(Self)
-            .map_err(|_| refuse("too many patterns"))
-    }
-
-    pub fn matches(&self, path: &[u8]) -> bool {
-        self.0.is_match(OsStr::from_bytes(path))
-    }
-}
-
+/// All the rules that withhold a file by its path.
 #[derive(Clone, Default)]
 pub struct Visibility {
     /// From the project's config, which may sit in a subfolder: the folder with a closing slash, and its patterns.
     pub project: (Vec<u8>, Patterns),
     /// The same from the configs of other projects in the same tree.
     pub others: Vec<(Vec<u8>, Patterns)>,
+    /// From the configs of superprojects: the way from that project to this tree, with a closing slash, and its patterns.
+    pub above: Vec<(Vec<u8>, Patterns)>,
     /// From the user's config.
     pub user: Patterns,
     /// Files and folders that hold records, wherever an override put them.
     pub records: Vec<Vec<u8>>,
+    /// Repositories' own folders that have another name than `.git`.
+    pub git_folders: HashSet<Vec<u8>>,
     /// Files that git keeps encrypted.
     pub encrypted: HashSet<Vec<u8>>,
     /// Files and folders named by `--show`.
@@ -87,39 +35,71 @@ pub fn is_within(path: &[u8], folder: &[u8]) -> bool {
 }
 
 impl Visibility {
-    /// Why a file that git does not ignore is withheld all the same.
-    pub fn withheld(&self, path: &[u8]) -> Option<&'static str> {
+    /// Why a file that git does not ignore is withheld all the same. The path of a folder ends in a slash.
+    pub fn withheld(&self, path: &[u8]) -> Option<Reason> {
+        let name = path.strip_suffix(b"/").unwrap_or(path);
         // `--show` cannot open git's folder: its config holds tokens, and `--history` gives the rest.
-        if path
-            .split(|&byte| byte == b'/')
-            .any(|name| name.eq_ignore_ascii_case(b".git"))
-        {
-            return Some(GIT);
+        if self.git_folder_around(name).is_some() {
+            return Some(Reason::GitFolder);
         }
-        if self.shown.iter().any(|shown| shown == path) {
+        if self.is_shown_by_name(name) {
             return None;
         }
-        let record = is_record(path) || self.records.iter().any(|records| is_within(path, records));
         // Showing a folder opens what is ignored in it, and not the keys that lie there.
-        let reason = secrets::secret_name(path).or(record.then_some(RECORDS));
-        let reason = reason.or(self.encrypted.contains(path).then_some(ENCRYPTED));
-        reason.or_else(|| self.by_config(path))
+        if let Some(kind) = secrets::secret_name(name) {
+            return Some(Reason::SecretName(kind));
+        }
+        if is_record(name) || self.records.iter().any(|records| is_within(name, records)) {
+            return Some(Reason::Records);
+        }
+        if self.encrypted.contains(name) {
+            return Some(Reason::Encrypted);
+        }
+        self.by_config(path)
     }
 
-    /// Which config hides a file, if one does.
-    pub fn by_config(&self, path: &[u8]) -> Option<&'static str> {
+    /// Which config hides a file, if one does. The path of a folder ends in a slash.
+    pub fn by_config(&self, path: &[u8]) -> Option<Reason> {
         let hides = |(folder, patterns): &(Vec<u8>, Patterns)| {
             path.strip_prefix(&folder[..])
                 .is_some_and(|path| patterns.matches(path))
         };
-        let reason = hides(&self.project).then_some(CONFIG);
-        let reason = reason.or(self.others.iter().any(hides).then_some(OTHER_CONFIG));
-        let reason = reason.or(self.user.matches(path).then_some("hidden by your config"));
-        reason.filter(|_| !self.is_shown(path))
+        let hides_from_above =
+            |(way, patterns): &(Vec<u8>, Patterns)| patterns.matches(&[way, path].concat());
+        if self.is_shown(path) {
+            None
+        } else if hides(&self.project) {
+            Some(Reason::ProjectConfig)
+        } else if self.others.iter().any(hides) || self.above.iter().any(hides_from_above) {
+            Some(Reason::OtherConfig)
+        } else if self.user.matches(path) {
+            Some(Reason::UserConfig)
+        } else {
+            None
+        }
     }
 
+    /// The git folder that a path is or lies in.
+    pub fn git_folder_around<'a>(&self, path: &'a [u8]) -> Option<&'a [u8]> {
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'/', path).chain([path.len()]) {
+            let (folder, name) = (&path[..end], &path[start..end]);
+            if name.eq_ignore_ascii_case(b".git") || self.git_folders.contains(folder) {
+                return Some(folder);
+            }
+            start = end + 1;
+        }
+        None
+    }
+
+    /// Whether `--show` names this path, or a folder that holds it.
     pub fn is_shown(&self, path: &[u8]) -> bool {
         self.shown.iter().any(|shown| is_within(path, shown))
+    }
+
+    /// Whether `--show` names this very path.
+    pub fn is_shown_by_name(&self, path: &[u8]) -> bool {
+        self.shown.iter().any(|shown| shown == path)
     }
 }
 
@@ -210,7 +190,7 @@ mod tests {
     #[test]
     fn a_project_may_hide_more_and_never_less() {
         let rules = hiding(&["*.sql", "/data/", "docs/hr"], &[]);
-        let hidden = |path: &str| rules.withheld(path.as_bytes()) == Some(CONFIG);
+        let hidden = |path: &str| rules.withheld(path.as_bytes()) == Some(Reason::ProjectConfig);
         assert!(
             ["a/b.sql", "data/x/y", "docs/hr/a.md"]
                 .into_iter()
@@ -228,6 +208,6 @@ mod tests {
             [None, None]
         );
         assert!(rules.withheld(b"conf/.env").is_some());
-        assert_eq!(rules.withheld(b".git/config"), Some(GIT));
+        assert_eq!(rules.withheld(b".git/config"), Some(Reason::GitFolder));
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::files;
 use crate::git::{LINK_MODE, as_path};
-use extrev_policy::visibility::{TOO_LARGE, UNREADABLE};
+use extrev_policy::reason::Reason;
 use nix::errno::Errno;
 use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat, openat2, readlinkat};
 use nix::sys::stat::Mode;
@@ -45,11 +45,54 @@ impl Content {
 }
 
 /// `None` if nothing is there, and the reason if what is there cannot be copied.
-pub type Found = Result<Option<Content>, &'static str>;
+pub type Found = Result<Option<Content>, Reason>;
 
+/// What stands at a path.
+pub enum Opened {
+    /// A regular file, and its length.
+    File(File, u64),
+    /// A link, and its text.
+    Link(Vec<u8>),
+    /// Nothing, or a folder.
+    Absent,
+    /// Something that cannot be read, such as a pipe.
+    Unreadable,
+}
+
+/// Reads the file at a path beneath `root`.
 pub fn read(root: &Path, path: &[u8]) -> Found {
+    open(root, path).read()
+}
+
+/// Opens the file at a path beneath `root`. Behind a link or a file, nothing is there.
+pub fn open(root: &Path, path: &[u8]) -> Opened {
     let (folder, name) = super::split(path);
-    Folder::beneath(root, folder).map_or(Ok(None), |folder| folder.read(name))
+    match Folder::beneath(root, folder) {
+        Ok(folder) => folder.open(name),
+        Err(Errno::ENOENT | Errno::ENOTDIR | Errno::ELOOP) => Opened::Absent,
+        Err(_) => Opened::Unreadable,
+    }
+}
+
+impl Opened {
+    fn read(self) -> Found {
+        let file = match self {
+            Self::File(_, length) if length > MAX_FILE_BYTES => return Err(Reason::TooLarge),
+            Self::File(file, _) => file,
+            Self::Link(target) => return Ok(Some(Content::Link(target))),
+            Self::Absent => return Ok(None),
+            Self::Unreadable => return Err(Reason::Unreadable),
+        };
+        match (files::read_up_to(&file, MAX_FILE_BYTES), file.metadata()) {
+            // It may have grown since it was opened.
+            (Ok(bytes), _) if bytes.len() as u64 > MAX_FILE_BYTES => Err(Reason::TooLarge),
+            (Ok(bytes), Ok(found)) => {
+                let executable = found.mode() & 0o100 != 0;
+                Ok(Some(Content::File { bytes, executable }))
+            }
+            _ => Err(Reason::Unreadable),
+        }
+    }
 }
 
 pub struct Folder(OwnedFd);
@@ -66,7 +109,12 @@ impl Folder {
         .map(Self)
     }
 
+    /// Reads a file of this folder.
     pub fn read(&self, name: &[u8]) -> Found {
+        self.open(name).read()
+    }
+
+    fn open(&self, name: &[u8]) -> Opened {
         let flags = OFlag::O_RDONLY
             | OFlag::O_NOFOLLOW
             | OFlag::O_NONBLOCK
@@ -75,24 +123,18 @@ impl Folder {
         let file = match openat(&self.0, name, flags, Mode::empty()) {
             Ok(file) => File::from(file),
             Err(Errno::ELOOP) => {
-                return Ok(readlinkat(&self.0, name)
-                    .ok()
-                    .map(|to| Content::Link(to.into_vec())));
+                return match readlinkat(&self.0, name) {
+                    Ok(target) => Opened::Link(target.into_vec()),
+                    Err(_) => Opened::Unreadable,
+                };
             }
-            Err(Errno::ENOENT) => return Ok(None),
-            Err(_) => return Err(UNREADABLE),
+            Err(Errno::ENOENT) => return Opened::Absent,
+            Err(_) => return Opened::Unreadable,
         };
         match file.metadata() {
-            Ok(found) if found.is_dir() => Ok(None),
-            Ok(found) if found.len() > MAX_FILE_BYTES => Err(TOO_LARGE),
-            Ok(found) if found.is_file() => {
-                let bytes = files::read_up_to(&file, MAX_FILE_BYTES).map_err(|_| UNREADABLE)?;
-                Ok(Some(Content::File {
-                    bytes,
-                    executable: found.mode() & 0o100 != 0,
-                }))
-            }
-            _ => Err(UNREADABLE),
+            Ok(found) if found.is_dir() => Opened::Absent,
+            Ok(found) if found.is_file() => Opened::File(file, found.len()),
+            _ => Opened::Unreadable,
         }
     }
 

@@ -1,17 +1,19 @@
 //! Lists the files of a work tree that git does not ignore, and finds what is there besides.
 
+use super::content::MAX_FILE_BYTES;
 use super::{encrypted, entries, split};
 use crate::error::{Context, Error, Result};
 use crate::files;
 use crate::git::{Git, SUBMODULE_MODE, as_path, fields, pointer};
 use crate::scratch::Scratch;
+use extrev_policy::patterns::Patterns;
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
 /// An entry of git's index or of a tree.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Blob {
     pub mode: u32,
     pub id: String,
@@ -51,7 +53,7 @@ pub fn is_inside(path: &[u8]) -> bool {
 #[derive(Default)]
 pub struct Listing {
     pub files: Vec<Vec<u8>>,
-    /// Those that a submodule or nested repository keeps encrypted.
+    /// Those that their repository keeps encrypted.
     pub encrypted: Vec<Vec<u8>>,
     /// Linked worktrees, which agents make inside the checkout. Each is a copy where no anchored pattern matches.
     pub worktrees: Vec<Vec<u8>>,
@@ -68,7 +70,13 @@ const LIST: [&str; 6] = [
 
 /// Tracked and untracked files, with those of submodules and nested repositories by their own rules.
 pub fn in_repository(git: &Git) -> Result<Listing> {
-    with_nested(git, &git.run(&LIST)?)
+    let (files, nested) = parse(&git.run(&LIST)?);
+    let own = Listing {
+        encrypted: encrypted::among(git, files.iter().map(Vec::as_slice))?,
+        files,
+        worktrees: Vec::new(),
+    };
+    with_nested(git, own, nested)
 }
 
 /// The same for a folder that is no repository. Only git knows all of its rules, so it is lent an empty one.
@@ -85,10 +93,16 @@ pub fn in_plain_folder(tree: &Path) -> Result<Listing> {
     }
     files::create(&empty.path().join("HEAD"), "ref: refs/heads/main\n")?;
     let lent = format!("--git-dir={}", empty.path().display());
-    with_nested(&git, &git.run(&[&[lent.as_str()], &LIST[..]].concat())?)
+    let (files, nested) = parse(&git.run(&[&[lent.as_str()], &LIST[..]].concat())?);
+    let own = Listing {
+        files,
+        ..Listing::default()
+    };
+    with_nested(&git, own, nested)
 }
 
-fn with_nested(git: &Git, output: &[u8]) -> Result<Listing> {
+/// The files in the output of [`LIST`], and the submodules and nested repositories.
+fn parse(output: &[u8]) -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
     let (mut files, mut nested) = (Vec::new(), Vec::new());
     for line in fields(output) {
         match line.split_at_checked(2) {
@@ -106,25 +120,19 @@ fn with_nested(git: &Git, output: &[u8]) -> Result<Listing> {
             None => {}
         }
     }
+    (files, nested)
+}
+
+fn with_nested(git: &Git, mut listing: Listing, mut nested: Vec<Vec<u8>>) -> Result<Listing> {
     nested.retain(|folder| is_checked_out(git.tree(), folder));
-    let worktrees = nested
+    listing.worktrees = nested
         .extract_if(.., |folder| {
             pointer::is_linked(&git.tree().join(as_path(folder)))
         })
         .collect();
-    let inner = nested.par_iter().map(|folder| {
-        let git = git.inside(folder);
-        let mut inner = in_repository(&git)?;
-        inner
-            .encrypted
-            .extend(encrypted::in_repository(git.tree(), || Ok(git.clone()))?);
-        Ok((folder, inner))
-    });
-    let mut listing = Listing {
-        files,
-        encrypted: Vec::new(),
-        worktrees,
-    };
+    let inner = nested
+        .par_iter()
+        .map(|folder| Ok((folder, in_repository(&git.inside(folder))?)));
     for (folder, inner) in inner.collect::<Result<Vec<_>>>()? {
         let from_the_top = |path: Vec<u8>| [folder, &b"/"[..], &path].concat();
         listing
@@ -142,33 +150,67 @@ fn with_nested(git: &Git, output: &[u8]) -> Result<Listing> {
 
 /// The files of a commit that git no longer tracks and now ignores.
 pub fn ignored_since(git: &Git, commit: &str) -> Result<HashSet<Vec<u8>>> {
-    let matching = |more: &[&str]| {
-        let listed = git.run(
-            &[
-                &[
-                    "ls-files",
-                    "-z",
-                    "--cached",
-                    "--ignored",
-                    "--exclude-standard",
-                ],
-                more,
-            ]
-            .concat(),
-        )?;
-        Ok::<_, Error>(HashSet::from_iter(fields(&listed).map(<[u8]>::to_vec)))
-    };
-    let then_or_now = matching(&[&format!("--with-tree={commit}")])?;
-    Ok(if then_or_now.is_empty() {
-        then_or_now
-    } else {
-        &then_or_now - &matching(&[])?
-    })
+    let index = stored_in(git, None)?;
+    let mut untracked = Vec::new();
+    for (path, _) in stored_in(git, Some(commit))? {
+        if index.binary_search_by_key(&&path, |(it, _)| it).is_err() {
+            untracked.push(path);
+        }
+    }
+    if untracked.is_empty() {
+        return Ok(HashSet::new());
+    }
+    let with_tree = format!("--with-tree={commit}");
+    let args = [
+        "ls-files",
+        "-z",
+        "--cached",
+        "--ignored",
+        "--exclude-standard",
+        &with_tree,
+    ];
+    let listed = git.without_index().run(&args)?;
+    let by_work_tree: HashSet<_> = fields(&listed).collect();
+    let absent = absent_ignore_files(git, &index, &untracked)?;
+    untracked.retain(|path| {
+        let matches = |(folder, patterns): &(Vec<u8>, Patterns)| {
+            let inside = path.strip_prefix(&folder[..]);
+            inside.is_some_and(|inside| patterns.matches(inside))
+        };
+        by_work_tree.contains(&path[..]) || absent.iter().any(matches)
+    });
+    Ok(untracked.into_iter().collect())
+}
+
+/// The `.gitignore` files above `paths` that a sparse checkout lacks: each one's folder with a slash, and its patterns.
+fn absent_ignore_files(
+    git: &Git,
+    index: &[Stored],
+    paths: &[Vec<u8>],
+) -> Result<Vec<(Vec<u8>, Patterns)>> {
+    const NAME: &[u8] = b".gitignore";
+    let above = folders(paths.iter().map(Vec::as_slice));
+    let mut absent = Vec::new();
+    for (path, blob) in index {
+        let (folder, name) = split(path);
+        if name == NAME && above.contains(folder) && !git.tree().join(as_path(path)).exists() {
+            absent.push((path[..path.len() - NAME.len()].to_vec(), blob.id.as_str()));
+        }
+    }
+    let ids: Vec<_> = absent.iter().map(|&(_, id)| id).collect();
+    let mut found = Vec::new();
+    git.blobs(&ids, MAX_FILE_BYTES, &mut |at, bytes| {
+        let patterns = bytes.and_then(Patterns::of_gitignore);
+        found.push(patterns.map(|patterns| (absent[at].0.clone(), patterns)));
+    })?;
+    let found: Option<_> = found.into_iter().collect();
+    found.ok_or_else(|| Error::usage("a .gitignore in git's index is too long to read"))
 }
 
 /// Whether a submodule has a work tree here, and is not a link to one elsewhere.
 pub fn is_checked_out(tree: &Path, folder: &[u8]) -> bool {
-    super::Folder::beneath(tree, folder).is_ok() && tree.join(as_path(folder)).join(".git").exists()
+    super::Folder::beneath(tree, folder).is_ok()
+        && pointer::is_checkout(&tree.join(as_path(folder)))
 }
 
 /// Files in and beneath `start`. With `ignoring`, git's ignore files apply although git is not installed.

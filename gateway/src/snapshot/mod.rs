@@ -1,7 +1,8 @@
 //! The snapshot: a private copy of the visible files, with known secrets replaced. It is all that a reviewer sees.
 
 pub mod content;
-mod encrypted;
+pub mod encrypted;
+mod env_files;
 mod git_history;
 mod inventory;
 pub mod listing;
@@ -10,10 +11,12 @@ pub mod rules;
 pub use inventory::{Inventory, Version};
 
 use crate::error::{Context, Error, Result};
-use crate::git::{Git, as_path};
+use crate::git::{Git, Object, as_path};
 use crate::workspace::Workspace;
 use crate::{files, interrupt};
 use content::{Content, Folder, MAX_FILE_BYTES};
+use extrev_policy::file_text::FileText;
+use extrev_policy::reason::Reason;
 use extrev_policy::secrets::{Redactor, Tally};
 use extrev_policy::{hash, text, visibility};
 use inventory::Entry;
@@ -39,7 +42,7 @@ pub struct Snapshot {
     pub hash: String,
     /// The files that it holds, sorted.
     pub files: Vec<Vec<u8>>,
-    pub hidden: Vec<(Vec<u8>, &'static str)>,
+    pub hidden: Vec<(Vec<u8>, Reason)>,
     /// The files in which something was replaced.
     pub redacted: Vec<(Vec<u8>, Tally)>,
     /// git's object store, when `--history` opens it.
@@ -57,7 +60,7 @@ enum Copied {
         to: Vec<u8>,
         redacted: Tally,
     },
-    LeftOut(&'static str),
+    LeftOut(Reason),
     Gone,
 }
 
@@ -174,7 +177,8 @@ impl Snapshot {
         })?;
         match content::read(&self.root, file) {
             Ok(Some(Content::File { bytes, .. })) => {
-                Some((text::path(file), String::from_utf8_lossy(&bytes).into()))
+                let text = String::from_utf8_lossy(&FileText::of(&bytes).bytes).into_owned();
+                Some((text::path(file), text))
             }
             _ => None,
         }
@@ -248,19 +252,17 @@ impl Copier<'_> {
         let shares = entries.par_chunks(share).map(|entries| {
             let blobs: Vec<_> = entries.iter().flat_map(|entry| &entry.blob).collect();
             let mut copies = Vec::new();
-            git.blobs(
-                &Vec::from_iter(blobs.iter().map(|blob| blob.id.as_str())),
-                MAX_FILE_BYTES,
-                &mut |at, bytes| {
-                    let Some(bytes) = bytes else {
-                        return copies.push(Ok(Copied::LeftOut(visibility::TOO_LARGE)));
-                    };
-                    let (path, content) =
-                        (&entries[at].path, Content::from_git(blobs[at].mode, bytes));
-                    let target = Folder::beneath(root, split(path).0).at("open", root);
-                    copies.push(target.and_then(|target| self.write(&target, path, &content)));
-                },
-            )?;
+            let ids: Vec<_> = blobs.iter().map(|blob| blob.id.as_str()).collect();
+            git.objects(&ids, MAX_FILE_BYTES, &mut |at, object| {
+                copies.push(match object {
+                    Object::Content(bytes) => {
+                        let content = Content::from_git(blobs[at].mode, bytes);
+                        self.write_beneath(root, &entries[at].path, &content)
+                    }
+                    Object::TooLarge => Ok(Copied::LeftOut(Reason::TooLarge)),
+                    Object::Missing => Ok(Copied::LeftOut(Reason::NotFetched)),
+                });
+            })?;
             copies.into_iter().collect::<Result<Vec<_>>>()
         });
         Ok(shares
@@ -270,11 +272,16 @@ impl Copier<'_> {
             .collect())
     }
 
+    fn write_beneath(&self, root: &Path, path: &[u8], content: &Content) -> Result<Copied> {
+        let target = Folder::beneath(root, split(path).0).at("open", root)?;
+        self.write(&target, path, content)
+    }
+
     fn write(&self, target: &Folder, path: &[u8], content: &Content) -> Result<Copied> {
         interrupt::check()?;
         let is_shown = self.shown.iter().any(|shown| shown == path);
         if visibility::steers_a_cli(path) && !is_shown {
-            return Ok(Copied::LeftOut(visibility::STEERING));
+            return Ok(Copied::LeftOut(Reason::Steering));
         }
         let mut redacted = Tally::default();
         let (bytes, executable) = match content {
@@ -285,7 +292,10 @@ impl Copier<'_> {
             }
         };
         if visibility::is_archive(bytes) && !is_shown {
-            return Ok(Copied::LeftOut(visibility::ARCHIVE));
+            return Ok(Copied::LeftOut(Reason::Archive));
+        }
+        if visibility::is_exported_page(bytes) && !is_shown {
+            return Ok(Copied::LeftOut(Reason::ExportedPage));
         }
         if self.total.fetch_add(bytes.len() as u64, Ordering::Relaxed) > MAX_TOTAL_BYTES {
             return Err(Error::usage(format!(

@@ -1,214 +1,162 @@
-//! The files that a change touches, before and after. Each is either reviewed or named as left out.
+//! A change: git's list of what changed, with each file on it either sent or named with a reason.
 
-use super::range::{self, Scope};
-use super::versions::{self, Changed};
+use super::changed_paths::{self, ChangedPaths};
+use super::range::{self, Range, Scope};
+use super::sorting::Sorted;
 use super::withholding::Withholding;
-use super::{Reader, binary, masked, self_hidden};
-use crate::error::{Error, Result};
-use crate::git::{Git, as_path};
+use super::{Reader, deletions, masked, new_rules, remarks};
+use crate::error::{Error, Result, shown};
+use crate::git::{Git, pointer};
 use crate::snapshot::content::Content;
-use crate::snapshot::{Pinned, Version};
-use extrev_policy::secrets::{KnownValues, is_env_file, may_hold_code};
-use extrev_policy::visibility::{self, Visibility, is_within};
+use crate::workspace::Workspace;
+use extrev_policy::reason::{Action, Reason};
+use extrev_policy::secrets::KnownValues;
 use extrev_policy::{hash, text};
 use extrev_record::subject::SubjectNote;
-use rayon::prelude::*;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
+/// What changed between two versions, and what became of each file.
 pub struct Change {
     pub note: SubjectNote,
-    pub(super) name: String,
-    pub(super) label: String,
-    pub(super) version: Version,
-    /// The reviewed files as they were. What they became is pinned for the snapshot.
-    pub(super) before: Pinned,
+    pub(super) range: Range,
+    pub(super) files: Sorted,
+    pub(super) remarks: Vec<String>,
 }
 
 impl Change {
-    pub fn read(reader: Reader, scope: &Scope, known: &mut KnownValues) -> Result<(Self, Pinned)> {
-        if !reader.workspace.is_repository {
-            return Err(Error::usage(
-                "this folder is not in a git repository, so it has no changes to review",
-            ));
-        }
-        let git = Git::new(&reader.workspace.tree)?;
-        if let (true, Scope::Commit(revision) | Scope::Base(Some(revision))) =
-            (reader.only_visible, scope)
-        {
-            range::refuse_unreachable(&git, revision)?;
-        }
-        let (range, files) = versions::changed(&git, scope)?;
-        let touches = |name| files.iter().any(|file| as_path(&file.path).ends_with(name));
-        let attributes_changed = touches(".gitattributes");
-        let ignores_changed = touches(".gitignore");
-        let ignored = if ignores_changed {
-            range::untracked(&git, true)?
-        } else {
-            Vec::new()
-        };
-        let withholding = Withholding::of(reader, &git, &range, &files)?;
-        let reader = Reader {
-            rules: &withholding.rules,
-            ..reader
-        };
+    /// `known` learns the values in any env file that the change touches.
+    pub fn read(reader: Reader, scope: &Scope, known: &mut KnownValues) -> Result<Self> {
+        let git = open_repository(reader, scope)?;
+        let range = Range::of(&git, scope)?;
+        let changed = changed_paths::list(&git, &range, reader.rules)?;
 
-        let (mut before, mut after, mut left_out) = (Pinned::new(), Pinned::new(), BTreeMap::new());
-        let mut self_hidden = Vec::new();
-        for Changed {
-            path,
-            old,
-            new,
-            is_tracked,
-        } in files
-        {
-            let deleted = new == Ok(None);
-            let withheld = withholding.reason(&path);
-            if withheld.is_some() && is_env_file(&path) {
-                [&old, &new]
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .for_each(|file| known.add_env_file(file.bytes()));
-            }
-            let why = match (withheld, old, new) {
-                // Records change with every run, and are no part of anyone's work.
-                (Some(visibility::RECORDS), ..) if is_a_record(&path, is_tracked, reader.rules) => {
-                    continue;
-                }
-                (Some(why), ..) | (_, Err(why), _) | (.., Err(why)) => why,
-                (_, Ok(old), Ok(new))
-                    if new
-                        .iter()
-                        .chain(&old)
-                        .take(1)
-                        .any(|f| binary::is_binary(f.bytes())) =>
-                {
-                    "binary"
-                }
-                (_, Ok(old), Ok(new)) => {
-                    before.insert(path.clone(), old);
-                    after.insert(path, new);
-                    continue;
-                }
-            };
-            // Each of these could be code that the change keeps from its review, unless a config asks for that.
-            let evades = match withheld {
-                Some(why) => {
-                    [visibility::RECORDS, visibility::IGNORED].contains(&why)
-                        || may_hold_code(&path)
-                }
-                None => why != versions::NESTED && !binary::is_media(&path),
-            };
-            let allowed = reader.rules.by_config(&path).filter(|_| evades);
-            self_hidden.extend((evades && !deleted && allowed.is_none()).then(|| path.clone()));
-            left_out.insert(path, allowed.unwrap_or(why));
+        let withholding = Withholding::of(&git, &range, reader.rules, &changed)?;
+        withholding.learn_env_files(&git, &range, &changed, known)?;
+        let rules = &withholding.rules;
+        let mut files = Sorted::of(&git, &range, &changed, &withholding)?;
+
+        let by_new_rule =
+            new_rules::among_left_out(reader, &git, &range, &withholding, &changed, &files)?;
+        let newly_ignored = new_rules::newly_ignored(&git, &range, rules, &files)?;
+        for path in by_new_rule.iter().chain(&newly_ignored) {
+            files.leave_out(path, Reason::NewRule);
         }
-        let mut by_new_rule =
-            self_hidden::by_config(reader, &git, (&range.base, &withholding.at_base), &left_out)?;
-        let may_be_new = |why| {
-            (attributes_changed && why == visibility::ENCRYPTED)
-                || (ignores_changed && why == visibility::IGNORED)
-        };
-        by_new_rule.extend(
-            left_out
-                .iter()
-                .filter(|(_, why)| may_be_new(**why))
-                .map(|(path, _)| path.clone()),
-        );
-        if scope.ends_in_work_tree() {
-            by_new_rule.extend(self_hidden::by_gitignore(
-                &before,
-                &after,
-                &ignored,
-                reader.rules,
-            ));
+
+        // Taken first, so that the hash does not depend on what fits a prompt.
+        let hash = content_hash(&files);
+        let masked = masked::find(Reader { rules, ..reader }, &range.version, &files, known)?;
+        for path in deletions::too_long_to_show(&git, &range, &files)? {
+            files.leave_out(&path, Reason::LargeDeletion);
         }
-        left_out.extend(
-            by_new_rule
-                .iter()
-                .map(|path| (path.clone(), "withheld by a rule that this change adds")),
-        );
-        self_hidden.extend(masked::find(
-            reader,
-            &range.version,
-            &before,
-            &after,
-            known,
-        )?);
+
+        let listed_by_git: BTreeSet<_> = changed.keys().chain(&newly_ignored).collect();
         let note = SubjectNote {
-            key: format!("change:{}", range.name),
-            label: format!("{} ({})", range.label, text::count(before.len(), "file")),
-            hash: content_hash(&before, &after, &left_out),
-            commit: range.head,
-            base: range.base,
-            files_reviewed: before.len() as u64,
-            files_changed: None,
-            files: before.keys().map(|path| text::path(path)).collect(),
-            left_out: left_out
-                .iter()
-                .map(|(path, why)| (text::path(path), why.to_string()))
-                .collect(),
-            self_hidden: BTreeSet::from_iter(self_hidden.iter().chain(&by_new_rule))
-                .into_iter()
-                .map(|path| text::path(path))
-                .collect(),
-            file: String::new(),
+            hash,
+            files_changed: Some(listed_by_git.len() as u64),
+            self_hidden: gaps(&changed, &files, &masked),
+            ..describe(&range, &files)
         };
-        Ok((
-            Self {
-                note,
-                name: range.name,
-                label: range.label,
-                version: range.version,
-                before,
-            },
-            after,
-        ))
+        Ok(Self {
+            note,
+            remarks: remarks::on(&git, scope, reader.rules)?,
+            range,
+            files,
+        })
     }
 }
 
-/// Whether extrev wrote a file that lies among its records, as far as the name tells.
-fn is_a_record(path: &[u8], is_tracked: bool, rules: &Visibility) -> bool {
-    let (stem, ending) =
-        memchr::memrchr(b'.', path).map_or((path, &[][..]), |dot| path.split_at(dot));
-    let is_companion = matches!(ending, b".flock" | b".lock" | b".extrev-draft")
-        || ending.starts_with(b".damaged-");
-    let path = if is_companion { stem } else { path };
-    let (file, name) = (
-        as_path(path),
-        as_path(path)
-            .file_name()
-            .unwrap_or_default()
-            .as_encoded_bytes(),
-    );
-    // The temp folder and the like hold files of any name, where a CI job has put them in the checkout.
-    let is_loose = !is_tracked && !file.iter().any(|folder| folder == ".extrev");
-    [".extrev/history.json", ".extrev/.gitignore"]
-        .iter()
-        .any(|record| file.ends_with(record))
-        || (name.starts_with(b"external-review-") && name.ends_with(b".json"))
-        || rules
-            .records
-            .iter()
-            .any(|records| path == records || (is_loose && is_within(path, records)))
+fn open_repository(reader: Reader, scope: &Scope) -> Result<Git> {
+    let workspace = reader.workspace;
+    refuse_other_checkouts(workspace)?;
+    let git = Git::new(&workspace.tree)?;
+    if matches!(scope, Scope::Uncommitted | Scope::Staged | Scope::Since(_)) && is_bare(&git)? {
+        return Err(Error::usage(
+            "this folder holds a bare repository, which has no uncommitted work; run extrev in one of its worktrees",
+        ));
+    }
+    if reader.only_visible
+        && let Scope::Commit(revision) | Scope::Base(Some(revision)) = scope
+    {
+        range::refuse_unreachable(&git, revision)?;
+    }
+    Ok(git)
+}
+
+/// Git would answer for the repository around such a checkout, and its changes would pass for the user's.
+fn refuse_other_checkouts(workspace: &Workspace) -> Result<()> {
+    if let Some((tool, folder)) = workspace.foreign_checkout() {
+        return Err(Error::usage(format!(
+            "{} is a {tool} workspace with no git work tree of its own, so extrev cannot tell what changed in it; \
+             run extrev in a git checkout",
+            shown(folder)
+        )));
+    }
+    if !workspace.is_repository {
+        return Err(Error::usage(
+            "this folder is not in a git repository, so it has no changes to review",
+        ));
+    }
+    Ok(())
+}
+
+/// A linked worktree shares the config of a bare repository, and is not bare itself.
+fn is_bare(git: &Git) -> Result<bool> {
+    if pointer::is_linked(git.tree()) {
+        return Ok(false);
+    }
+    let setting = git.line(&["config", "--type=bool", "core.bare"])?;
+    Ok(setting.as_deref() == Some("true"))
+}
+
+/// The files in which new code could have escaped the reviewer.
+fn gaps(changed: &ChangedPaths, files: &Sorted, masked: &[Vec<u8>]) -> Vec<String> {
+    let mut gaps: BTreeSet<_> = masked.iter().map(|path| text::path(path)).collect();
+    for (path, reason) in &files.left_out {
+        let action = match changed.get(path) {
+            Some(sides) => sides.action(),
+            None => Action::LeavesUntracked,
+        };
+        if reason.is_gap(path, action) {
+            gaps.insert(text::path(path));
+        }
+    }
+    gaps.into_iter().collect()
+}
+
+fn describe(range: &Range, files: &Sorted) -> SubjectNote {
+    let mut sent: Vec<_> = files.after.keys().map(|path| text::path(path)).collect();
+    sent.sort();
+    let left_out = files.left_out.iter();
+    let left_out = left_out.map(|(path, reason)| (text::path(path), reason.to_string()));
+    SubjectNote {
+        key: format!("change:{}", range.name),
+        label: format!("{} ({})", range.label, text::count(sent.len(), "file")),
+        commit: range.head.clone(),
+        base: range.base.clone(),
+        files_reviewed: sent.len() as u64,
+        files: sent,
+        left_out: left_out.collect(),
+        ..SubjectNote::default()
+    }
 }
 
 /// The same for one change whether it is uncommitted, staged or committed. No withheld content goes into it.
-fn content_hash(before: &Pinned, after: &Pinned, left_out: &BTreeMap<Vec<u8>, &str>) -> String {
-    let side = |content: &Option<Content>| match content {
+fn content_hash(files: &Sorted) -> String {
+    let mut parts = Vec::new();
+    for (path, old) in &files.before {
+        let (old, new) = (side_hash(old), side_hash(&files.after[path]));
+        parts.push(hash::of_parts([path, old.as_bytes(), new.as_bytes()]));
+    }
+    parts.extend(files.left_out.keys().map(hash::of));
+    hash::of_parts(parts)
+}
+
+fn side_hash(content: &Option<Content>) -> String {
+    match content {
         Some(Content::File { bytes, executable }) => {
             format!("file {executable} {}", hash::of(bytes))
         }
-        Some(Content::Link(to)) => format!("link {}", hash::of(to)),
+        Some(Content::Link(target)) => format!("link {}", hash::of(target)),
         None => String::new(),
-    };
-    let reviewed = before.par_iter().map(|(path, old)| {
-        hash::of_parts([path, side(old).as_bytes(), side(&after[path]).as_bytes()])
-    });
-    hash::of_parts(
-        reviewed
-            .collect::<Vec<_>>()
-            .into_iter()
-            .chain(left_out.keys().map(hash::of)),
-    )
+    }
 }

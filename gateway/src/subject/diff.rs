@@ -1,140 +1,83 @@
-//! Writes a change as a unified diff. Each version is redacted whole first, so a hunk never shows part of a key.
+//! Writes the files of a change that are sent as one unified diff.
 
-use super::{Change, MAX_BYTES, Rendered, binary, hunks, renames, too_large};
-use crate::error::Result;
-use crate::snapshot::Pinned;
-use crate::snapshot::content::Content;
+use super::deadline::Deadline;
+use super::file_diff::{FileDiff, Side};
+use super::sorting::Sorted;
+use super::{MAX_BYTES, Rendered, renames, too_large};
+use crate::error::{Error, Result};
 use extrev_policy::secrets::{Redactor, Tally};
 use extrev_policy::text;
 use rayon::prelude::*;
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
-struct Part {
-    name: String,
-    diff: String,
-    old: String,
-    redacted: Tally,
-}
-
+/// The diff. `redacted` counts what was replaced in the old versions.
 pub fn render(
-    change: &Change,
-    after: &Pinned,
+    files: &Sorted,
     redactor: &Redactor,
     redacted: &mut Tally,
+    deadline: Deadline,
 ) -> Result<Rendered> {
-    let renamed = renames::find(&change.before, after);
-    let moved_away: HashSet<_> = renamed.values().copied().collect();
-    let parts = after
-        .par_iter()
-        .filter(|(path, _)| !moved_away.contains(&path[..]))
-        .map(|(path, new)| {
-            let from = renamed.get(&path[..]).copied().unwrap_or(path);
-            let (name, old) = (text::path(path), &change.before[from]);
-            let clean = |content: &Option<Content>, tally: &mut Tally| match content
-                .as_ref()
-                .map_or(&[][..], Content::bytes)
-            {
-                bytes if binary::is_binary(bytes) => "(binary content)\n".to_owned(),
-                bytes => String::from_utf8_lossy(&redactor.redact(bytes, tally)).replace('\0', "␀"),
-            };
-            // The snapshot counts what is redacted in the new version.
-            let mut redacted = Tally::default();
-            let mut texts = [clean(old, &mut redacted), clean(new, &mut Tally::default())];
-            // A checkout that converts line ends would otherwise differ from git on every line.
-            if old.is_some()
-                && new.is_some()
-                && texts[0].contains("\r\n") != texts[1].contains("\r\n")
-            {
-                texts = texts.map(|text| text.replace("\r\n", "\n"));
-            }
-            let [old_text, new_text] = texts;
-            let diff = patch(
-                (&text::path(from), mode(old)),
-                (&name, mode(new)),
-                &hunks::between(&old_text, &new_text),
-            );
-            (
-                Part {
-                    name,
-                    diff,
-                    old: old_text,
-                    redacted,
-                },
-                new_text,
-            )
-        });
-    let (mut parts, new_texts): (Vec<_>, Vec<_>) = parts.unzip();
-    if parts.iter().map(|part| part.diff.len()).sum::<usize>() > MAX_BYTES {
-        parts.sort_by_key(|part| std::cmp::Reverse(part.diff.len()));
-        let largest = parts
-            .iter()
-            .take(5)
-            .map(|part| format!("{} ({} KiB)", part.name, part.diff.len() >> 10));
-        let advice = "review it in parts (--staged, --commit), or list generated files under workflow.external_review_hide";
-        return Err(too_large(
-            "the diff",
-            &format!(
-                "{advice}. The largest parts: {}",
-                Vec::from_iter(largest).join(", ")
-            ),
-        ));
+    let diffs = each_file(files, redactor, deadline)?;
+    if diffs.iter().map(|(_, diff)| diff.text.len()).sum::<usize>() > MAX_BYTES {
+        return Err(too_large_by(diffs));
     }
-    let mut rendered = Rendered {
-        parts: parts
-            .iter()
-            .map(|part| part.name.clone())
-            .zip(new_texts)
-            .collect(),
-        text: String::new(),
-    };
-    for part in parts {
-        rendered.text.push_str(&part.diff);
-        redacted.merge(&part.redacted);
-        rendered.parts.push((part.name, part.old));
+    let mut rendered = Rendered::default();
+    let mut old_versions = Vec::new();
+    for (path, diff) in diffs {
+        rendered.text.push_str(&diff.text);
+        redacted.merge(&diff.redacted);
+        rendered.parts.push((text::path(path), diff.new));
+        old_versions.push((text::path(path), diff.old));
     }
+    // A quote is looked for in the new versions first.
+    rendered.parts.append(&mut old_versions);
     Ok(rendered)
 }
 
-fn mode(content: &Option<Content>) -> Option<&'static str> {
-    content.as_ref().map(|content| match content {
-        Content::File {
-            executable: false, ..
-        } => "100644",
-        Content::File {
-            executable: true, ..
-        } => "100755",
-        Content::Link(_) => "120000",
-    })
+/// How many bytes each file takes in the diff. A moved file is there under its new name alone.
+pub fn sizes<'a>(files: &'a Sorted, redactor: &Redactor) -> Result<Vec<(&'a [u8], usize)>> {
+    let diffs = each_file(files, redactor, Deadline::default())?.into_iter();
+    Ok(diffs.map(|(path, diff)| (path, diff.text.len())).collect())
 }
 
-/// One file's part of the diff. Each side is its name and, if it exists, its mode.
-fn patch(
-    (from, old): (&str, Option<&str>),
-    (to, new): (&str, Option<&str>),
-    hunks: &str,
-) -> String {
-    let modes = match (old, new) {
-        (None, Some(mode)) => format!("new file mode {mode}\n"),
-        (Some(mode), None) => format!("deleted file mode {mode}\n"),
-        (Some(old), Some(new)) if old != new => format!("old mode {old}\nnew mode {new}\n"),
-        _ if from == to && hunks.is_empty() => {
-            return format!("In {to}, only line ends, encoding or redacted values differ.\n");
-        }
-        _ => String::new(),
-    };
-    let rename = if from == to {
-        String::new()
-    } else {
-        format!("rename from {from}\nrename to {to}\n")
-    };
-    let side = |name: String, mode: Option<&str>| mode.map_or("/dev/null".into(), |_| name);
-    let sides = match hunks {
-        "" => String::new(),
-        _ => format!(
-            "--- {}\n+++ {}\n",
-            side(format!("a/{from}"), old),
-            side(format!("b/{to}"), new)
-        ),
-    };
-    format!("diff --git a/{from} b/{to}\n{modes}{rename}{sides}{hunks}")
+fn each_file<'a>(
+    files: &'a Sorted,
+    redactor: &Redactor,
+    deadline: Deadline,
+) -> Result<Vec<(&'a [u8], FileDiff)>> {
+    let moves = renames::find(&files.before, &files.after);
+    let moved_away: HashSet<_> = moves.values().copied().collect();
+    let shown = files.after.par_iter();
+    let shown = shown.filter(|(path, _)| !moved_away.contains(&path[..]));
+    let diffs = shown.map(|(path, content)| {
+        let from = moves.get(&path[..]).copied().unwrap_or(path);
+        let old = Side {
+            path: from,
+            content: files.before[from].as_ref(),
+        };
+        let new = Side {
+            path,
+            content: content.as_ref(),
+        };
+        let replaced = files.replaced.get(path).copied();
+        let diff = FileDiff::of(old, new, replaced, redactor, deadline)?;
+        Ok((&path[..], diff))
+    });
+    diffs.collect()
+}
+
+fn too_large_by(mut diffs: Vec<(&[u8], FileDiff)>) -> Error {
+    diffs.sort_by_key(|(_, diff)| Reverse(diff.text.len()));
+    let mut largest = Vec::new();
+    for (path, diff) in diffs.iter().take(5) {
+        let (name, size) = (text::path(path), diff.text.len() >> 10);
+        largest.push(format!("{name} ({size} KiB)"));
+    }
+    let advice = format!(
+        "review it in parts (--staged, --commit), or list generated files under workflow.external_review_hide. \
+         The largest parts: {}",
+        largest.join(", ")
+    );
+    too_large("the diff", &advice)
 }

@@ -4,6 +4,7 @@ use super::{MAX_BYTES, Reader, too_large};
 use crate::error::{Context, Error, Result, shown};
 use crate::files;
 use crate::snapshot::{Inventory, Version};
+use extrev_policy::reason::Reason;
 use extrev_policy::secrets::{KnownValues, secret_name};
 use extrev_policy::{text, visibility};
 use std::io::{self, Read};
@@ -97,7 +98,7 @@ fn read_file(reader: Reader, path: &Path, noun: &str) -> Result<(String, Vec<u8>
         .unwrap_or(&real.as_os_str().as_bytes()[1..]);
     if let Some(why) = rules
         .withheld(judged)
-        .filter(|&why| why == visibility::GIT || secret_name(judged).is_some())
+        .filter(|&why| why == Reason::GitFolder || secret_name(judged).is_some())
     {
         return refuse(&format!(
             "is withheld ({why}); name a copy that is safe to send, or add --show"
@@ -106,6 +107,9 @@ fn read_file(reader: Reader, path: &Path, noun: &str) -> Result<(String, Vec<u8>
     let bytes = files::open_regular(&real)
         .and_then(|file| files::read_up_to(&file, MAX_BYTES as u64))
         .at(&step, path)?;
+    if (linked || only_visible) && visibility::is_exported_page(&bytes) {
+        return refuse(&format!("is withheld ({})", Reason::ExportedPage));
+    }
     Ok((
         inside.map_or_else(
             || shown(real.file_name().unwrap_or_default()),

@@ -1,57 +1,50 @@
-//! The hunks of a unified diff, as git writes them.
-//!
-//! imara-diff's own printer numbers a first hunk that starts on lines 5 to 7 wrongly, and hides a missing last newline.
+//! Prints edits as the hunks of a unified diff.
 
-use imara_diff::{Algorithm, Diff, Hunk, InternedInput, Token};
-use std::fmt::Write;
+use super::edits::Edit;
 use std::ops::Range;
 
-const CONTEXT: u32 = 3;
+const CONTEXT: usize = 3;
 
-pub fn between(old: &str, new: &str) -> String {
-    let input = InternedInput::new(old, new);
-    let mut diff = Diff::compute(Algorithm::Histogram, &input);
-    diff.postprocess_lines(&input);
-    let print = |out: &mut String, mark: char, side: &[Token], lines: Range<u32>| {
-        for &token in &side[lines.start as usize..lines.end as usize] {
-            let line = input.interner[token];
-            out.push(mark);
-            out.push_str(line);
-            out.push_str(if line.ends_with('\n') {
-                ""
-            } else {
-                "\n\\ No newline at end of file\n"
-            });
-        }
-    };
+/// `old` and `new` are the lines as they are shown, each with its line end.
+pub fn print(edits: &[Edit], old: &[String], new: &[String]) -> String {
     let mut out = String::new();
-    let edits: Vec<Hunk> = diff.hunks().collect();
-    for edits in edits.chunk_by(|a, b| b.before.start - a.before.end <= 2 * CONTEXT) {
-        let (first, last) = (&edits[0], &edits[edits.len() - 1]);
-        let (above, below) = (
-            first.before.start.min(CONTEXT),
-            (input.before.len() as u32 - last.before.end).min(CONTEXT),
-        );
-        let old = first.before.start - above..last.before.end + below;
-        let new = first.after.start - above..last.after.end + below;
-        let _ = writeln!(out, "@@ -{} +{} @@", span(&old), span(&new));
-        let mut at = old.start;
-        for edit in edits {
-            print(&mut out, ' ', &input.before, at..edit.before.start);
-            print(&mut out, '-', &input.before, edit.before.clone());
-            print(&mut out, '+', &input.after, edit.after.clone());
-            at = edit.before.end;
+    for hunk in edits.chunk_by(|one, next| next.old.start - one.old.end <= 2 * CONTEXT) {
+        let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
+        let above = first.old.start.min(CONTEXT);
+        let below = (old.len() - last.old.end).min(CONTEXT);
+        let old_span = first.old.start - above..last.old.end + below;
+        let new_span = first.new.start - above..last.new.end + below;
+        out.push_str(&format!(
+            "@@ -{} +{} @@\n",
+            span(&old_span),
+            span(&new_span)
+        ));
+
+        // Unchanged lines come from the new version, so they are redacted as in the reviewer's copy.
+        let mut printed = new_span.start;
+        for edit in hunk {
+            print_lines(&mut out, ' ', &new[printed..edit.new.start]);
+            print_lines(&mut out, '-', &old[edit.old.clone()]);
+            print_lines(&mut out, '+', &new[edit.new.clone()]);
+            printed = edit.new.end;
         }
-        print(&mut out, ' ', &input.before, at..old.end);
+        print_lines(&mut out, ' ', &new[printed..new_span.end]);
     }
     out
 }
 
+fn print_lines(out: &mut String, mark: char, lines: &[String]) {
+    for line in lines {
+        out.push(mark);
+        out.push_str(line);
+        if !line.ends_with('\n') {
+            out.push_str("\n\\ No newline at end of file\n");
+        }
+    }
+}
+
 /// An empty span is named by the line before it.
-fn span(lines: &Range<u32>) -> String {
-    format!(
-        "{},{}",
-        lines.start + u32::from(!lines.is_empty()),
-        lines.len()
-    )
+fn span(lines: &Range<usize>) -> String {
+    let first = lines.start + usize::from(!lines.is_empty());
+    format!("{first},{}", lines.len())
 }

@@ -1,25 +1,34 @@
 //! What a reviewer is asked about: a document, a change or a question. Its hash binds the record to that content.
 
-mod binary;
 mod change;
+mod changed_paths;
+mod contents;
+mod deadline;
+mod deletions;
 mod diff;
 mod document;
+mod edits;
+mod file_diff;
 mod hunks;
+mod lfs;
 mod masked;
+mod new_rules;
+mod project_rules;
 mod range;
+mod remarks;
 mod renames;
-mod self_hidden;
-mod versions;
+mod sorting;
 mod withholding;
+mod work_tree;
 
 pub use change::Change;
+pub use deadline::Deadline;
 pub use document::{Document, Source};
 pub use range::Scope;
 
 use crate::error::{Error, Result};
 use crate::git::Git;
-use crate::snapshot::content::{self, Content};
-use crate::snapshot::{Pinned, Version, listing};
+use crate::snapshot::{Pinned, Version};
 use crate::workspace::Workspace;
 use extrev_policy::outcome::Kind;
 use extrev_policy::secrets::{KnownValues, Redactor, Tally};
@@ -29,8 +38,6 @@ use extrev_record::subject::SubjectNote;
 
 /// The most that a reviewer is asked to read as one subject.
 pub const MAX_BYTES: usize = 4 << 20;
-const RULE_FILES: [&str; 3] = ["REVIEW.md", "AGENTS.md", "CLAUDE.md"];
-const MAX_RULE_BYTES: usize = 32 << 10;
 
 #[derive(Clone, Debug)]
 pub enum Choice {
@@ -84,6 +91,8 @@ pub struct Subject {
     pub pinned: Pinned,
     /// What the user should know about how the subject was chosen. Each is one safe line.
     pub remarks: Vec<String>,
+    /// When [`Subject::render`] gives up.
+    pub deadline: Deadline,
     body: Body,
 }
 
@@ -103,83 +112,86 @@ pub struct Rendered {
 impl Subject {
     /// `known` learns the values in any env file that the change touches.
     pub fn read(reader: Reader, choice: &Choice, known: &mut KnownValues) -> Result<Self> {
-        let (choice, noun) = (choice.clone(), choice.noun());
-        match &choice {
+        match choice {
             Choice::Change(scope) => {
-                let (change, pinned) = Change::read(reader, scope, known)?;
-                let (note, slug, version) = (
-                    change.note.clone(),
-                    slug(&change.name),
-                    change.version.clone(),
-                );
-                Ok(Self {
-                    choice,
-                    note,
-                    slug,
-                    version,
-                    pinned,
-                    remarks: Vec::new(),
-                    body: Body::Change(change.into()),
-                })
+                Ok(Self::of_change(choice, Change::read(reader, scope, known)?))
             }
             Choice::Spec(source)
             | Choice::Plan(source)
             | Choice::Question(source)
             | Choice::Task(source)
             | Choice::Account(source) => {
-                let document = Document::read(reader, source, noun)?;
-                let hash = hash::of(&document.text);
-                let (key, label) = match document.name.as_str() {
-                    "" => (format!("{noun}:{hash}"), format!("the {noun}")),
-                    name => (format!("{noun}:{name}"), format!("the {noun} {name}")),
-                };
-                let name = document
-                    .name
-                    .rsplit('/')
-                    .next()
-                    .filter(|name| !name.is_empty())
-                    .unwrap_or(noun);
-                let slug = slug(name.strip_suffix(".md").unwrap_or(name));
-                let note = SubjectNote {
-                    key,
-                    label,
-                    hash,
-                    file: document.name.clone(),
-                    ..SubjectNote::default()
-                };
-                Ok(Self {
-                    choice,
-                    note,
-                    slug,
-                    version: Version::WorkTree,
-                    pinned: Pinned::new(),
-                    remarks: Vec::new(),
-                    body: Body::Document(document),
-                })
+                let document = Document::read(reader, source, choice.noun())?;
+                Ok(Self::of_document(choice, document))
             }
         }
     }
 
-    /// Why there is nothing to review, if so. That is never a pass.
+    fn of_change(choice: &Choice, change: Change) -> Self {
+        Self {
+            choice: choice.clone(),
+            note: change.note.clone(),
+            slug: slug(&change.range.name),
+            version: change.range.version.clone(),
+            pinned: change.files.after.clone(),
+            remarks: change.remarks.clone(),
+            deadline: Deadline::default(),
+            body: Body::Change(change.into()),
+        }
+    }
+
+    fn of_document(choice: &Choice, document: Document) -> Self {
+        let noun = choice.noun();
+        let hash = hash::of(&document.text);
+        let (key, label) = match document.name.as_str() {
+            "" => (format!("{noun}:{hash}"), format!("the {noun}")),
+            name => (format!("{noun}:{name}"), format!("the {noun} {name}")),
+        };
+        let file_name = match document.name.rsplit('/').next() {
+            Some("") | None => noun,
+            Some(name) => name.strip_suffix(".md").unwrap_or(name),
+        };
+        Self {
+            choice: choice.clone(),
+            note: SubjectNote {
+                key,
+                label,
+                hash,
+                file: document.name.clone(),
+                ..SubjectNote::default()
+            },
+            slug: slug(file_name),
+            version: Version::WorkTree,
+            pinned: Pinned::new(),
+            remarks: Vec::new(),
+            deadline: Deadline::default(),
+            body: Body::Document(document),
+        }
+    }
+
+    /// Why there is nothing for a model to review, if so.
     pub fn emptiness(&self) -> Option<String> {
         let Body::Change(change) = &self.body else {
             return None;
         };
         (self.note.files_reviewed == 0).then(|| match self.note.left_out.len() {
-            0 => format!("nothing changed in {}", change.label),
+            0 => format!("nothing changed in {}", change.range.label),
             n => format!(
                 "only {} changed in {}, which extrev leaves out",
                 text::count(n, "file"),
-                change.label
+                change.range.label
             ),
         })
     }
 
+    /// The subject as it is sent. `redacted` counts what was replaced in it.
     pub fn render(&self, redactor: &Redactor, redacted: &mut Tally) -> Result<Rendered> {
         match &self.body {
-            Body::Change(change) => diff::render(change, &self.pinned, redactor, redacted),
+            Body::Change(change) => diff::render(&change.files, redactor, redacted, self.deadline),
             Body::Document(document) => {
-                let text = redactor.redact_str(&document.text, redacted).into_owned();
+                let text = redactor
+                    .redact_document(&document.name, &document.text, redacted)
+                    .into_owned();
                 Ok(Rendered {
                     parts: vec![(document.name.clone(), text.clone())],
                     text,
@@ -193,67 +205,18 @@ impl Subject {
     /// The rules come from the base revision, so a change cannot rewrite those that it is judged by.
     pub fn context(&self, reader: Reader) -> Result<(String, Vec<Document>)> {
         let tree = &reader.workspace.tree;
-        let names = RULE_FILES
-            .into_iter()
-            .filter(|name| reader.rules.withheld(name.as_bytes()).is_none());
-        let stored = |git: &Git, commit: &str, names: Vec<&str>| {
-            let mut found = range::files_at(git, commit, &names)?;
-            if !found.is_empty() {
-                let ignored = listing::ignored_since(git, commit)?;
-                found.retain(|(name, _)| !ignored.contains(name) || reader.rules.is_shown(name));
-            }
-            Ok::<_, Error>(found)
-        };
-        let (commit, found) = match &self.body {
-            _ if !reader.workspace.is_repository => {
-                let read =
-                    |name: &str| Some((name.into(), content::read(tree, name.as_bytes()).ok()??));
-                let mut found: Vec<(Vec<u8>, _)> = names.filter_map(read).collect();
-                if !found.is_empty() {
-                    let listed = listing::in_plain_folder(tree)?.files;
-                    found.retain(|(name, _)| listed.contains(name) || reader.rules.is_shown(name));
-                }
-                (String::new(), found)
-            }
-            Body::Change(_) => (
-                self.note.commit.clone(),
-                stored(&Git::new(tree)?, &self.note.base, Vec::from_iter(names))?,
-            ),
-            Body::Document(_) => {
-                let git = Git::new(tree)?;
-                let head = git.commit("HEAD")?.unwrap_or_default();
-                let found = stored(
-                    &git,
-                    &head,
-                    Vec::from_iter(names.filter(|name| tree.join(name).exists())),
-                )?;
-                (head, found)
-            }
-        };
-        let rules = found
-            .into_iter()
-            .filter_map(|(name, content): (Vec<u8>, _)| {
-                let Content::File { bytes, .. } = content else {
-                    return None;
-                };
-                let mut text = String::from_utf8_lossy(&bytes)
-                    .trim_start_matches('\u{feff}')
-                    .replace("\r\n", "\n");
-                // At a line's end, so that no half of a secret is left for the redactor to miss.
-                if text.len() > MAX_RULE_BYTES {
-                    text.truncate(
-                        text[..text.floor_char_boundary(MAX_RULE_BYTES)]
-                            .rfind('\n')
-                            .unwrap_or(0),
-                    );
-                    text.push_str("\n[the rest is cut]");
-                }
-                Some(Document {
-                    name: text::path(&name),
-                    text,
-                })
-            });
-        Ok((commit, rules.collect()))
+        if !reader.workspace.is_repository {
+            return Ok((String::new(), project_rules::in_plain_folder(reader)?));
+        }
+        let mut names = project_rules::NAMES.to_vec();
+        if let Body::Change(_) = self.body {
+            let rules = project_rules::in_commit(reader, &self.note.base, &names)?;
+            return Ok((self.note.commit.clone(), rules));
+        }
+        let head = Git::new(tree)?.commit("HEAD")?.unwrap_or_default();
+        names.retain(|name| tree.join(name).exists());
+        let rules = project_rules::in_commit(reader, &head, &names)?;
+        Ok((head, rules))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Works out which two versions a change lies between. Where git leaves that unclear, it asks and never guesses.
 
 use crate::error::{Error, Result};
-use crate::git::{Git, fields};
+use crate::git::{Git, Object, fields};
 use crate::snapshot::content::{Content, MAX_FILE_BYTES};
 use crate::snapshot::{Version, listing};
 use extrev_policy::outcome::Cause;
@@ -19,6 +19,7 @@ pub enum Scope {
     Base(Option<String>),
     Commit(String),
     /// The work tree against this ancestor of HEAD: the commits since, and the uncommitted work.
+    /// Empty for a repository that had no commit then.
     Since(String),
 }
 
@@ -64,13 +65,18 @@ impl Range {
         );
         let (base, version, label) = match scope {
             Scope::Staged => (head.clone(), Version::Index, "the staged changes".into()),
-            Scope::Since(commit) => (
+            Scope::Since(commit) if !commit.is_empty() => (
                 known(git, commit)?,
                 Version::WorkTree,
                 format!("the changes since {}", short(commit)),
             ),
+            Scope::Since(_) => (
+                String::new(),
+                Version::WorkTree,
+                "the changes since the start".into(),
+            ),
             Scope::Base(base) => {
-                let base = base.clone().map_or_else(|| default_branch(git), Ok)?;
+                let base = base_named(git, base)?;
                 let fork = fork_point(git, &base)?;
                 let label = format!(
                     "{}..{} since {}",
@@ -94,10 +100,27 @@ impl Range {
             label,
         })
     }
+
+    /// What git is to compare with.
+    pub fn base_or_empty_tree(&self, git: &Git) -> Result<String> {
+        if !self.base.is_empty() {
+            return Ok(self.base.clone());
+        }
+        let id = git.run(&["hash-object", "-t", "tree", "/dev/null"])?;
+        Ok(String::from_utf8_lossy(&id).trim_end().to_owned())
+    }
+}
+
+/// The base that the user named, or else the default branch.
+pub fn base_named(git: &Git, named: &Option<String>) -> Result<String> {
+    match named {
+        Some(base) => Ok(base.clone()),
+        None => default_branch(git),
+    }
 }
 
 fn short(commit: &str) -> &str {
-    &commit[..commit.len().min(12)]
+    &commit[..commit.floor_char_boundary(12)]
 }
 
 fn known(git: &Git, revision: &str) -> Result<String> {
@@ -177,7 +200,8 @@ fn fork_point(git: &Git, base: &str) -> Result<String> {
     }
 }
 
-fn branch_name(reference: &str) -> &str {
+/// A branch as people write it.
+pub fn branch_name(reference: &str) -> &str {
     reference
         .trim_start_matches("refs/remotes/")
         .trim_start_matches("refs/heads/")
@@ -229,7 +253,7 @@ fn default_branch(git: &Git) -> Result<String> {
     }
 }
 
-/// Those of the named files that a commit has.
+/// Those of the named files that a commit has, and this clone too.
 pub fn files_at(git: &Git, commit: &str, paths: &[&str]) -> Result<Vec<(Vec<u8>, Content)>> {
     if commit.is_empty() || paths.is_empty() {
         return Ok(Vec::new());
@@ -239,18 +263,13 @@ pub fn files_at(git: &Git, commit: &str, paths: &[&str]) -> Result<Vec<(Vec<u8>,
         .filter(|(_, blob)| blob.mode & libc::S_IFDIR == 0)
         .collect();
     let mut found = Vec::new();
-    git.blobs(
-        &Vec::from_iter(stored.iter().map(|(_, blob)| blob.id.as_str())),
-        MAX_FILE_BYTES,
-        &mut |at, bytes| {
-            found.extend(bytes.map(|bytes| {
-                (
-                    stored[at].0.clone(),
-                    Content::from_git(stored[at].1.mode, bytes),
-                )
-            }));
-        },
-    )?;
+    let ids: Vec<_> = stored.iter().map(|(_, blob)| blob.id.as_str()).collect();
+    git.objects(&ids, MAX_FILE_BYTES, &mut |at, object| {
+        if let Object::Content(bytes) = object {
+            let (path, blob) = &stored[at];
+            found.push((path.clone(), Content::from_git(blob.mode, bytes)));
+        }
+    })?;
     Ok(found)
 }
 

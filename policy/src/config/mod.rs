@@ -5,9 +5,9 @@ mod edit;
 mod tests;
 
 use crate::invocation::{Invocation, Model, Subfolder};
+use crate::patterns::Patterns;
 use crate::refusal::Refusal;
 use crate::reviewer::Reviewer;
-use crate::visibility::Patterns;
 use crate::{json, text};
 use serde_json::{Value, json};
 use std::path::Path;

@@ -1,4 +1,5 @@
-use extrev_policy::visibility::{self, Patterns, Visibility};
+use extrev_policy::patterns::Patterns;
+use extrev_policy::visibility::{self, Visibility};
 
 #[test]
 fn an_archive_is_known_by_its_start() {
@@ -43,4 +44,26 @@ fn correctless_records_are_withheld_and_its_other_files_are_not() {
             .chain(["src/external-review-a.json"])
             .any(hidden)
     );
+}
+
+#[test]
+fn a_pattern_that_git_would_pass_over_still_hides_what_its_author_meant() {
+    for (pattern, path) in [
+        ("*.{sql,csv}", "a/b.csv"),
+        ("./data", "data/a"),
+        ("#notes#", "a/#notes#"),
+        ("data//", "data/a"),
+        ("data\r\n", "data"),
+    ] {
+        let patterns = Patterns::new("hide", [pattern]).unwrap();
+        assert!(patterns.matches(path.as_bytes()), "{pattern}");
+        assert!(!patterns.matches(b"a/other"), "{pattern}");
+    }
+}
+
+#[test]
+fn a_pattern_that_could_hide_nothing_is_refused() {
+    for pattern in ["", " ", "/", "./", "!a", "[a", "a\\", "[[:punct:]]"] {
+        assert!(Patterns::new("hide", [pattern]).is_err(), "{pattern:?}");
+    }
 }

@@ -248,7 +248,7 @@ fn every_changed_file_is_reviewed_or_named() {
     project.write("nested/file", "inner\n");
     project.git(&["init", "-q", "nested"]);
     let seen = prompt(&project, &["--diff", "--fail-on", "low"]);
-    assert_eq!(seen.matches("+caf\u{fffd} au lait").count(), 3);
+    assert_eq!(seen.matches("+caf\\xe9 au lait").count(), 3);
     assert!(
         seen.contains("home/private")
             && !seen.contains("outside-content")

@@ -249,7 +249,8 @@ fn an_old_commit_does_not_bring_back_a_file_that_is_now_ignored() {
     project.write(".gitignore", "*.cfg\nCLAUDE.md\n");
     let removed = project.commit("Ignore");
     probe(&project, "cat - *.cfg");
-    for commit in [&added, &removed] {
+    // Deleting a file brings no new code, so that is no gap.
+    for (commit, exit) in [(&added, 3), (&removed, 0)] {
         review(&project, &["--commit", commit])
             .exits(0)
             .says("not reviewed: local.cfg");
@@ -259,7 +260,7 @@ fn an_old_commit_does_not_bring_back_a_file_that_is_now_ignored() {
             "{seen}"
         );
         assert!(!seen.contains("text of CLAUDE.md"), "{seen}");
-        review(&project, &["--commit", commit, "--fail-on", "high"]).exits(3);
+        review(&project, &["--commit", commit, "--fail-on", "high"]).exits(exit);
     }
 }
 
