@@ -131,3 +131,37 @@ fn a_setting_in_an_env_file_is_not_masked_in_the_code() {
         "{seen}"
     );
 }
+
+#[test]
+fn a_secret_under_a_name_that_says_so_is_redacted_on_both_sides_of_a_diff() {
+    let project = Project::with_spec();
+    project.write("old.ini", "password = F0rmer-Plover\n");
+    project.commit("Configure");
+    project.write("old.ini", "timeout = 5\n");
+    write_files(&project);
+    gate(&project).exits(0);
+    let prompt = &project.vendor.prompts()[0];
+    assert!(
+        prompt.contains(&format!("-password = {HIDDEN}")),
+        "{prompt}"
+    );
+    assert!(
+        prompt.contains(&format!("+  password: {HIDDEN}")),
+        "{prompt}"
+    );
+    for secret in ["F0rmer-Plover", PASSWORD, KEY] {
+        assert_never_sent(&project, secret);
+    }
+}
+
+#[test]
+fn a_secret_under_a_name_that_says_so_is_redacted_in_a_spec() {
+    let project = Project::with_spec();
+    project.write(
+        "spec.md",
+        format!("Staging uses `DB_PASSWORD={PASSWORD}`.\n"),
+    );
+    project.review("codex", &[]).exits(0);
+    assert!(project.vendor.prompts()[0].contains(&format!("`DB_PASSWORD={HIDDEN}`")));
+    assert_never_sent(&project, PASSWORD);
+}
