@@ -194,12 +194,9 @@ fn the_receipt_says_what_left_and_show_prints_it() {
 }
 
 #[test]
-fn an_answer_that_needed_no_tool_and_no_request_is_completed_and_says_so() {
+fn an_answer_that_needed_no_tool_is_completed_and_says_so() {
     let project = Project::with_spec();
     project.fake_answer(&answer([]));
-    project
-        .review("codex", &[])
-        .exits(0)
-        .says("no vendor request; no tool used");
+    project.review("codex", &[]).exits(0).says("no tool used");
     assert_eq!(project.last_run()["status"], "completed");
 }
