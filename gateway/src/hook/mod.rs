@@ -51,8 +51,8 @@ struct Payload {
 }
 
 impl Payload {
-    /// When the session started, as a look at no commit in particular.
-    fn start(&self) -> Option<Look> {
+    /// When the session started, in seconds since 1970.
+    fn started(&self) -> Option<i64> {
         let made = self
             .transcript_path
             .as_ref()?
@@ -60,11 +60,7 @@ impl Payload {
             .ok()?
             .created()
             .ok()?;
-        let time = jiff::Timestamp::try_from(made).ok()?.as_second();
-        Some(Look {
-            head: String::new(),
-            time,
-        })
+        Some(jiff::Timestamp::try_from(made).ok()?.as_second())
     }
 
     fn read() -> Result<Self> {
@@ -195,8 +191,14 @@ fn unreviewed(
     }
     let git = Git::new(&workspace.tree)?;
     let now = Look::now(&git)?;
-    let first = payload.start().unwrap_or(now.clone());
-    let last = memory.update(|project, _| project.look.get_or_insert(first.clone()).clone())?;
+    let started = payload.started();
+    let first = started.map_or(now.clone(), |time| Look {
+        head: String::new(),
+        time,
+    });
+    let mut last = memory.update(|project, _| project.look.get_or_insert(first.clone()).clone())?;
+    // What was committed between two sessions is the user's own work.
+    last.time = last.time.max(started.unwrap_or(0));
     let change = Choice::Change(commits::scope(&git, &last, &now)?);
     Ok((change, Some(now).filter(|now| now.head != last.head)))
 }

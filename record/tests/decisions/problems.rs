@@ -290,7 +290,10 @@ fn a_run_that_is_not_the_users_own_can_raise_a_problem_and_close_none_of_theirs(
         .finds("v2", "Again", json!({"repeats": id}))
         .decide(1, Rejected);
     for planted in [fixed, lowered, rejected] {
-        assert_eq!(planted.as_known_to(&injection()).problems(), ["open HIGH"]);
+        assert_eq!(
+            planted.with_journal_of(&injection()).problems(),
+            ["open HIGH"]
+        );
     }
     let worse = injection().finds(
         "v2",
@@ -298,14 +301,16 @@ fn a_run_that_is_not_the_users_own_can_raise_a_problem_and_close_none_of_theirs(
         json!({"repeats": id, "severity": "BLOCKING"}),
     );
     assert_eq!(
-        worse.as_known_to(&injection()).problems(),
+        worse.with_journal_of(&injection()).problems(),
         ["open BLOCKING"]
     );
 }
 
 #[test]
 fn someone_elses_dismissal_holds_until_the_users_own_reviewer_reports_the_problem() {
-    let theirs = injection().reject_first().as_known_to(&Written::default());
+    let theirs = injection()
+        .reject_first()
+        .with_journal_of(&Written::default());
     assert_eq!(theirs.problems(), ["dismissed HIGH"]);
     assert_eq!(
         theirs

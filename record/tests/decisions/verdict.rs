@@ -33,7 +33,7 @@ fn only_a_completed_review_of_this_content_signs_off() {
         of(&[json!({"status": "error", "cause": "quota"})]),
         Verdict::NotReviewed(Cause::Quota)
     );
-    let committed_by_another = clean.as_known_to(&Written::default());
+    let committed_by_another = clean.with_journal_of(&Written::default());
     assert_eq!(
         committed_by_another.verdict("v1"),
         Verdict::NotReviewed(Cause::NeverAsked)
@@ -49,7 +49,7 @@ fn a_blocker_stands_until_the_writer_rejects_it() {
         VerdictKind::Open
     );
     assert_eq!(
-        kind(blocked().reject_first().as_known_to(&blocked())),
+        kind(blocked().reject_first().with_journal_of(&blocked())),
         VerdictKind::Open
     );
     assert_eq!(kind(blocked().reject_first()), VerdictKind::Pass);

@@ -106,7 +106,7 @@ impl Written {
     }
 
     /// The same file, with the journal of someone who wrote only what `own` holds.
-    pub fn as_known_to(self, own: &Self) -> Self {
+    pub fn with_journal_of(self, own: &Self) -> Self {
         Self {
             journal: own.journal.clone(),
             ..self

@@ -97,6 +97,24 @@ impl Chromium {
         self.call(&format!("{}/click", self.find(selector)), json!({}));
     }
 
+    /// Clicks twice on one spot of the screen, whatever has come to be there meanwhile.
+    pub fn double_click(&self, selector: &str, pause_millis: u64) {
+        let rectangle = self.eval(&format!(
+            "document.querySelector('{selector}').getBoundingClientRect()"
+        ));
+        let [x, y] = ["x", "y"].map(|axis| rectangle[axis].as_f64().unwrap() as i64 + 8);
+        let (down, up) = (
+            json!({"type": "pointerDown", "button": 0}),
+            json!({"type": "pointerUp", "button": 0}),
+        );
+        let pause = json!({"type": "pause", "duration": pause_millis});
+        let steps = json!([{"type": "pointerMove", "x": x, "y": y}, down, up, pause, down, up]);
+        self.call(
+            "/actions",
+            json!({"actions": [{"type": "pointer", "id": "mouse", "actions": steps}]}),
+        );
+    }
+
     /// Types wherever the focus is.
     pub fn press(&self, keys: &str) {
         let strokes = keys

@@ -29,27 +29,71 @@ fn a_click_saves_a_disposition_with_its_reason() {
     let project = reviewed();
     let (served, browser) = (Served::start(&project), Chromium::start());
     browser.open(&url(&served, ""));
-    browser.click("#f1 [name=reason]");
+    browser.click(".finding + .finding [name=reason]");
     browser.press("Café & co. want it");
-    browser.click("#f1 [value=rejected]");
+    browser.click(".finding + .finding [value=rejected]");
     browser.find(".notice");
     let findings = &project.last_run()["findings"];
     assert!(findings[0]["disposition"].is_null());
     assert_eq!(findings[1]["disposition"], "rejected");
     assert_eq!(findings[1]["disposition_reason"], "Café & co. want it");
     assert_eq!(
-        browser.eval("document.querySelectorAll('.finding').length"),
+        browser.eval("document.querySelectorAll('.finding .decision').length"),
         1
     );
+}
+
+#[test]
+fn a_double_click_decides_one_problem_and_that_can_be_undone() {
+    let project = reviewed();
+    let (served, browser) = (Served::start(&project), Chromium::start());
+    let decisions = || {
+        Vec::from_iter((0..2).map(|at| project.last_run()["findings"][at]["disposition"].clone()))
+    };
+    for pause in [30, 150, 400] {
+        browser.open(&url(&served, "findings?disposition=none"));
+        browser.double_click("[value=rejected]", pause);
+        browser.find(".notice");
+        eventually("the page takes clicks again", || {
+            browser.eval("document.getAnimations().length") == 0
+        });
+        assert_eq!(decisions(), [json!("rejected"), json!(null)]);
+        browser.click("[value=reopen]");
+        eventually("it is undone", || decisions() == [json!(null), json!(null)]);
+    }
+}
+
+#[test]
+fn on_a_phone_a_runs_result_and_link_are_on_the_screen() {
+    let project = reviewed();
+    let (served, browser) = (Served::start(&project), Chromium::start());
+    let phone = json!({"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": true});
+    browser.call(
+        "/goog/cdp/execute",
+        json!({"cmd": "Emulation.setDeviceMetricsOverride", "params": phone}),
+    );
+    browser.open(&url(&served, "runs"));
+    for part in ["td a", "td .badge", "td code"] {
+        let right = browser.eval(&format!(
+            "document.querySelector('{part}').getBoundingClientRect().right"
+        ));
+        assert!(right.as_f64().unwrap() <= 390.0, "{part} ends at {right}");
+    }
 }
 
 #[test]
 fn the_keyboard_alone_decides_and_enter_in_the_reason_accepts_nothing() {
     let project = reviewed();
     let (served, browser) = (Served::start(&project), Chromium::start());
-    browser.open(&url(&served, "findings?disposition=none#f0"));
+    let first = format!(
+        "p{}",
+        project.last_run()["findings"][0]["problem"]
+            .as_str()
+            .unwrap()
+    );
+    browser.open(&url(&served, &format!("findings?disposition=none#{first}")));
     eventually("the first finding has the focus", || {
-        browser.eval("document.activeElement.id") == "f0"
+        browser.eval("document.activeElement.id") == first
     });
     browser.press(&format!(
         "{TAB}{TAB}later{ENTER}{TAB}{TAB}{TAB}{TAB}{ENTER}"
@@ -58,10 +102,10 @@ fn the_keyboard_alone_decides_and_enter_in_the_reason_accepts_nothing() {
     assert_eq!(project.last_run()["findings"][0]["disposition"], "deferred");
     assert!(!project.read(".extrev/history.json").contains("accepted"));
     let focused = || browser.eval("document.activeElement.querySelector('h3').textContent");
-    eventually("the next finding has the focus", || {
-        browser.eval("document.activeElement.id") == "f0"
+    eventually("the focus is back", || {
+        browser.eval("document.activeElement.id") == first
     });
-    assert_eq!(focused(), "low A name misleads");
+    assert_eq!(focused(), "high Short tokens pass");
 }
 
 #[test]
@@ -172,7 +216,7 @@ fn a_job_appears_without_a_reload_of_the_page() {
         id.is_some()
     });
     project.extrev(&["jobs", "cancel", &id.unwrap()]);
-    eventually("the frame is idle again", || {
-        in_frame("p") == "No job is running."
+    eventually("the frame shows how it ended", || {
+        in_frame(".badge") == "not reviewed"
     });
 }

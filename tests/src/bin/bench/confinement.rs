@@ -102,7 +102,7 @@ pub fn broker() {
     let project = Project::with_spec();
     let calls = "curl -s -H 'authorization: Bearer '$CODEX_API_KEY --cacert $SSL_CERT_FILE -d '{\"input\":[]}' \
                  -w '%{stderr}%{time_total}\\n' $(yes https://api.openai.com/v1/responses | head -101) 2>&1 >/dev/null | sort -n | sed -n 51p";
-    project.fake_codex(&format!(
+    project.silent_codex(&format!(
         "echo \"{{\\\"answer\\\": \\\"$({calls})\\\"}}\" > $out"
     ));
     let seconds = |text: &str| Duration::from_secs_f64(text.trim().parse().unwrap());

@@ -71,7 +71,7 @@ pub fn run(script: Option<&Path>) {
     };
     // A shell takes longer to read a here-document of this size than extrev takes for the whole review.
     let long = answer((0..200).map(long));
-    project.fake_codex(&format!(
+    project.silent_codex(&format!(
         "exec tail -c {} \"$0\" > \"$out\"\n{long}",
         long.len() + 1
     ));

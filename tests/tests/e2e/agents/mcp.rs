@@ -14,7 +14,7 @@ fn every_tool_is_offered_with_a_closed_schema_in_few_words() {
     let councils = "council_ask council_debate council_join council_turn";
     assert_eq!(
         names,
-        format!("review ask audit plan {councils} result cancel jobs pending")
+        format!("review ask audit plan {councils} result cancel jobs pending status")
     );
     for tool in tools {
         assert_eq!(tool["inputSchema"]["additionalProperties"], false, "{tool}");
@@ -181,4 +181,24 @@ fn a_question_goes_to_a_vendor_other_than_the_callers() {
         "failed",
     );
     assert_eq!(project.last_run()["reviewer"], "gemini");
+}
+
+#[test]
+fn status_says_what_is_open_and_asks_no_model() {
+    let project = Project::with_spec();
+    project.write("src/work.rs", "fn unfinished() {}\n");
+    project.fake_answer(&answer([finding("BLOCKING", "Short tokens pass")]));
+    let mut client = Client::connect(&project);
+    client.gets("status", json!({}), "status of --diff: not reviewed");
+    assert!(project.vendor.requests().is_empty());
+    client.gets("review", json!({}), "verdict: open (1 problem)");
+    let status = client.gets(
+        "status",
+        json!({}),
+        "status of --diff: reviewed; open (1 problem)",
+    );
+    assert!(
+        status.find(FENCE) < status.find("Short tokens pass"),
+        "{status}"
+    );
 }

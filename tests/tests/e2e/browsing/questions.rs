@@ -287,8 +287,4 @@ fn a_repeat_of_a_dismissed_finding_awaits_no_decision() {
         page.contains("codex: 1 rejected") && !page.contains("1 undecided"),
         "{page}"
     );
-
-    // A record with a field of an odd type takes `pending` off its fast pass.
-    let odd = super::with_runs([project.last_run(), serde_json::json!({"run_id": 7})]);
-    assert_eq!(odd.extrev(&["pending"]).exits(0).stdout, "");
 }

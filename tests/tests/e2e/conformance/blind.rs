@@ -53,7 +53,7 @@ fn a_large_input_that_is_never_opened_is_no_pass(cli: Cli) {
         .review(cli.name(), &[])
         .exits(3)
         .says("never opened");
-    assert_eq!(project.last_run()["cause"], "blind");
+    assert_eq!(project.last_run()["receipt"]["delivery"], "unopened");
 }
 
 fn a_tool_that_fails_for_its_own_reasons_is_not_blind(cli: Cli) {

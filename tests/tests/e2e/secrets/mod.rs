@@ -23,7 +23,7 @@ fn fake(project: &Project, cli: Cli, body: &str) -> PathBuf {
     let clean = answer([]);
     let ending = match cli {
         Cli::Codex => {
-            return project.fake_codex(&format!(
+            return project.silent_codex(&format!(
                 "{post}\n{body}\n[ -z \"$out\" ] || echo '{clean}' >\"$out\""
             ));
         }

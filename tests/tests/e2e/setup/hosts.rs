@@ -41,7 +41,10 @@ fn is_blocked_once(host: Cli, args: &[&str], reviewer: Cli) {
         .unwrap();
     }
     project.extrev(&["init", "--stop-hook"]).exits(0);
+    // The hook would review a commit that it takes for the session's own.
+    project.set_env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z");
     project.commit("Set up");
+    project.unset_env("GIT_COMMITTER_DATE");
     project.write("src/work.rs", "fn unfinished() {}\n");
     project.vendor.play_with(move |request| {
         let review = answer([finding("BLOCKING", "Short tokens pass")]);
