@@ -46,6 +46,12 @@ pub fn answer(findings: impl IntoIterator<Item = Value>) -> String {
     json!({"findings": Vec::from_iter(findings), "fixed": [], "summary": "Checked."}).to_string()
 }
 
+/// The end of a script that answers as codex does.
+fn giving(answer: &str) -> String {
+    let usage = r#"{"type":"turn.completed","usage":{"input_tokens":1234,"output_tokens":5}}"#;
+    format!("cat > \"$out\" <<'END-OF-ANSWER'\n{answer}\nEND-OF-ANSWER\necho '{usage}'")
+}
+
 #[derive(Debug)]
 pub struct Ran {
     /// `None` if a signal ended it.
@@ -147,10 +153,12 @@ impl Project {
 
     /// A fake codex that gives this answer at once.
     pub fn fake_answer(&self, answer: &str) -> PathBuf {
-        let usage = r#"{"type":"turn.completed","usage":{"input_tokens":1234,"output_tokens":5}}"#;
-        self.fake_codex(&format!(
-            "cat > \"$out\" <<'END-OF-ANSWER'\n{answer}\nEND-OF-ANSWER\necho '{usage}'"
-        ))
+        self.fake_codex(&giving(answer))
+    }
+
+    /// The same with no request, so that a benchmark times extrev and not the script's `curl`.
+    pub fn silent_answer(&self, answer: &str) -> PathBuf {
+        self.silent_codex(&giving(answer))
     }
 
     pub fn history_file(&self) -> PathBuf {

@@ -37,7 +37,7 @@ fn row(project: &Project, size: &str, args: &[&str]) {
 
 fn on_history(runs: usize) {
     let project = Project::with_spec();
-    project.fake_answer(&answer([]));
+    project.silent_answer(&answer([]));
     large_history::write(&project, runs, Writer::Extrev);
     let (id, megabytes) = (
         large_history::run_id(runs / 2),
@@ -51,6 +51,7 @@ fn on_history(runs: usize) {
         &["list"],
         &["findings"],
         &["stats"],
+        &["status"],
         &["show", &id],
         &["verify"],
         &decide,
@@ -110,7 +111,7 @@ fn page_load(project: &Project, size: &str) {
 
 fn on_tree(files: usize) {
     let (project, size) = (trees::project(files), format!(", {files} files"));
-    project.fake_answer(&answer([]));
+    project.silent_answer(&answer([]));
     let stop = json!({"hook_event_name": "Stop", "session_id": "s", "cwd": project.repo(), "stop_hook_active": false});
     let stop = project.write_home("stop.json", stop.to_string());
     timing::alone(&format!("`hook stop`, nothing changed{size}"), 21, &|| {
@@ -122,6 +123,7 @@ fn on_tree(files: usize) {
     project.git(&["add", "src/auth.rs"]);
     for args in [
         &["exposure"][..],
+        &["status"],
         &["review", "--diff", "--with", "codex"],
         &["review", "--staged", "--with", "codex"],
     ] {
@@ -131,7 +133,7 @@ fn on_tree(files: usize) {
 
 fn on_jobs(jobs: usize) {
     let (project, size) = (Project::with_spec(), format!(", {jobs} past jobs"));
-    project.fake_answer(r#"{"answer": "Yes."}"#);
+    project.silent_answer(r#"{"answer": "Yes."}"#);
     let start = ["ask", "?", "--background", "--with", "codex"];
     for _ in 0..jobs {
         project

@@ -15,7 +15,7 @@ const RAN: &str = "external-review status: ran";
 
 pub fn run(script: Option<&Path>) {
     let project = Project::with_spec();
-    let codex = project.fake_answer(&answer([finding("HIGH", "One finding")]));
+    let codex = project.silent_answer(&answer([finding("HIGH", "One finding")]));
     let entry = json!({"bin": codex, "model": "gpt-5.5", "timeout_seconds": 120, "stdin": true, "base_args": ["exec", "--ephemeral", "--json"]});
     let config =
         json!({"workflow": {"require_external_review": true, "external_models": {"codex": entry}}});
@@ -77,7 +77,7 @@ pub fn run(script: Option<&Path>) {
     ));
     compare("`review`, 200 findings of 8 KB", 7, &REVIEW, RAN);
 
-    project.fake_answer(&answer([finding("HIGH", "One finding")]));
+    project.silent_answer(&answer([finding("HIGH", "One finding")]));
     large_history::write(&project, 10_000, Writer::Script);
     compare("`review`, 10,000 runs in the history", 7, &REVIEW, RAN);
     compare("`pending`, 10,000 runs", 7, &["pending"], "un-adjudicated");
