@@ -178,3 +178,43 @@ fn uncommitted_work_that_a_review_of_the_branch_leaves_out_is_said() {
         .ran
         .says("uncommitted changes to 2 files are not part");
 }
+
+/// What the vendor is sent when an agent stops.
+fn prompt_at_a_stop(project: &Project) -> String {
+    project.vendor.forget();
+    let payload = serde_json::json!({"session_id": "one", "cwd": project.repo()});
+    let payload = File::open(project.write_home("payload", payload.to_string())).unwrap();
+    let mut hook = project.extrev_command(&["hook", "stop", "--with", "codex"]);
+    Ran::from(hook.stdin(payload).output().unwrap()).exits(0);
+    project.vendor.prompts().concat()
+}
+
+#[test]
+fn the_work_tree_against_an_earlier_commit_is_read_as_uncommitted_work_is() {
+    let project = Project::with_spec();
+    let large = project.write("data.csv", vec![b'x'; 9 << 20]);
+    project.write("restored", "as it was\n");
+    project.commit("Before");
+    assert_eq!(prompt_at_a_stop(&project), "");
+
+    project.write("committed", "one\n");
+    project.write("restored", "for a while\n");
+    project.commit("Work");
+    project.write("restored", "as it was\n");
+    project.write("untracked", "two\n");
+    project.git(&["update-index", "--assume-unchanged", "spec.md"]);
+    project.write("spec.md", "three\n");
+    touch(&large);
+    let prompt = prompt_at_a_stop(&project);
+    assert!(
+        ["+one\n", "+two\n", "+three\n"]
+            .iter()
+            .all(|line| prompt.contains(line))
+    );
+    let subject = &project.last_run()["subject"];
+    assert_eq!(subject["files_changed"], 3);
+
+    project.git(&["reset", "-q", "--soft", "HEAD^"]);
+    let uncommitted = Review::of(&project, &["--diff"]);
+    assert_eq!(uncommitted.subject["hash"], subject["hash"]);
+}
