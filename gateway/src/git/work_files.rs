@@ -40,7 +40,7 @@ impl Git {
         input.push(0);
         let output = match self.feed(&ARGS, &input) {
             // Some versions give up at an attributes file that a partial clone lacks. The files under it are absent too.
-            Err(error) if error.message.contains("promisor remote") => {
+            Err(error) if error.message.contains("promisor") => {
                 self.without_index().feed(&ARGS, &input)?
             }
             output => output?,
