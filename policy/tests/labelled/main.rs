@@ -7,19 +7,23 @@ use score::{Labelled, Score, score};
 
 /// Written with the rules, to show each form that they know.
 const OWN: &str = include_str!("own.json");
-/// These two were written without sight of the rules.
+/// These four were written without sight of the rules.
 const FIRST: &str = include_str!("first.json");
 const SECOND: &str = include_str!("second.json");
+const THIRD: &str = include_str!("third.json");
+const FOURTH: &str = include_str!("fourth.json");
 
 /// Each of these reads like a shell command, so it stays for the reviewer to see.
-const KNOWN_MISSES: [&str; 2] = [
+const KNOWN_MISSES: [&str; 4] = [
     "firmware/greenhouse/greenhouse.ino:4",
     "hosts/media/configuration.nix:4",
+    "server/db.js:6",
+    "main/include/board_config.h:3",
 ];
 
 fn files() -> Vec<Labelled> {
     let mut files = Vec::new();
-    for set in [OWN, FIRST, SECOND] {
+    for set in [OWN, FIRST, SECOND, THIRD, FOURTH] {
         files.extend(serde_json::from_str::<Vec<Labelled>>(set).unwrap());
     }
     files
@@ -41,7 +45,7 @@ fn every_labelled_secret_but_the_known_misses_is_redacted_and_nothing_else() {
     } = score(&files());
     assert_eq!(missed, KNOWN_MISSES);
     assert_eq!(mangled, [""; 0]);
-    assert!(secrets > 250 && lines > 1400, "{secrets} in {lines}");
+    assert!(secrets > 470 && lines > 2800, "{secrets} in {lines}");
 }
 
 #[test]

@@ -112,7 +112,8 @@ impl<'a> Name<'a> {
     /// What it claims where it stands.
     pub fn claim(&self) -> Claim {
         let text = self.text();
-        if text.len() > LONGEST {
+        // Helm charts annotate a pod with `checksum/secret`, which is a hash.
+        if text.len() > LONGEST || self.start.before().ends_with(b"checksum/") {
             return Claim::Nothing;
         }
         if self.is_in_query()

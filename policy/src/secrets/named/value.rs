@@ -9,7 +9,7 @@ use crate::secrets::formats::Alphabet;
 use crate::secrets::shape::{self, is_listed, is_name_like, words};
 
 /// What settings, schemas, forms and messages have under a secret's name.
-const ORDINARY_WORDS: &str = "again allow always an and ask at auto bad bearer blank boolean can cannot characters compat confirm confirmation files \
+const ORDINARY_WORDS: &str = "again allow always an and ask at auto bad bearer blank boolean can cannot characters compat confirm confirmation create files \
     correctly current disabled empty enabled encrypted enter env error false field filtered for forgot from generate \
     generated has hash hashed hidden if include incorrect inherit input invalid is keyring label least login mandatory \
     masked match mismatch missing must name never new nil no nullable of off old omit on optional or other plain please private public \
