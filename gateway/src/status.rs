@@ -3,7 +3,7 @@
 //! It asks no model. Each verdict is the one that `verify` and the gate give for that content.
 
 use crate::error::Result;
-use crate::git::Git;
+
 use crate::history::{History, Lineage};
 use crate::run::{Reach, Setting};
 use crate::subject::{Choice, Scope, Source, Subject};
@@ -41,6 +41,8 @@ pub struct Part<'a> {
     pub choice: Choice,
     /// Its verdict, in which every open problem counts.
     pub judged: Judged<'a>,
+    /// What is missing of its earlier rounds.
+    gaps: Vec<Gap>,
 }
 
 /// Reads the history, and gives `show` the status. `named` takes the place of all usual parts.
@@ -90,47 +92,69 @@ impl<'a> Survey<'_, 'a> {
     }
 
     fn add_changes(&mut self) -> Result<()> {
-        let uncommitted = self.judge(Choice::Change(Scope::Uncommitted))?;
-        let (key, head) = (
-            uncommitted.subject.key.clone(),
-            uncommitted.subject.commit.clone(),
+        let judge = |scope| self.judge(Choice::Change(scope));
+        let ((uncommitted, staged), commits) = rayon::join(
+            || rayon::join(|| judge(Scope::Uncommitted), || judge(Scope::Staged)),
+            || judge(Scope::Base(None)),
         );
+        let uncommitted = uncommitted?;
+        let is_clean = uncommitted.subject.is_empty_change();
+        let commits = self.commits(&uncommitted.subject, commits);
+
         self.status.branch = uncommitted.subject.branch().map(str::to_owned);
         // The branch's problems are open even where nothing is uncommitted.
         self.status.open.extend(&uncommitted.judged.problems);
-        let is_clean = uncommitted.subject.is_empty_change();
+        self.status.gaps.extend(uncommitted.gaps.clone());
         self.add_unless_empty(Ok(uncommitted));
         if !is_clean {
-            let staged = self.judge(Choice::Change(Scope::Staged));
             self.add_unless_empty(staged);
         }
-        if head.is_empty() {
-            return Ok(());
+        if let Some(commits) = commits {
+            self.add_unless_empty(commits);
         }
-
-        let commits = match self.judge(Choice::Change(Scope::Base(self.last_base(&key, &head)?))) {
-            Ok(commits) if !commits.subject.is_empty_change() => Ok(commits),
-            // On the default branch, or where git cannot say which that is.
-            _ if is_clean => self.judge(Choice::Change(Scope::Commit("HEAD".into()))),
-            _ => return Ok(()),
-        };
-        self.add_unless_empty(commits);
         Ok(())
     }
 
+    /// The branch's commits. `since_default` are those since the default branch.
+    fn commits(
+        &self,
+        uncommitted: &SubjectNote,
+        since_default: Result<Part<'a>>,
+    ) -> Option<Result<Part<'a>>> {
+        if uncommitted.commit.is_empty() {
+            return None;
+        }
+        let default_base = since_default.as_ref().map(|part| &part.subject.base);
+        let commits = match self.last_base(uncommitted) {
+            Some(base) if default_base.ok() != Some(base) => {
+                self.judge(Choice::Change(Scope::Base(Some(base.clone()))))
+            }
+            _ => since_default,
+        };
+        match commits {
+            Ok(commits) if !commits.subject.is_empty_change() => Some(Ok(commits)),
+            // On the default branch, or where git cannot say which that is.
+            _ if uncommitted.is_empty_change() => {
+                Some(self.judge(Choice::Change(Scope::Commit("HEAD".into()))))
+            }
+            _ => None,
+        }
+    }
+
     /// The base against which this very commit of the branch was last reviewed, if it was.
-    fn last_base(&self, key: &str, head: &str) -> Result<Option<String>> {
+    fn last_base(&self, uncommitted: &SubjectNote) -> Option<&'a String> {
         for entry in self.timeline.entries().iter().rev() {
             if let Some(subject) = entry.run.reviewed_subject()
                 && entry.is_own()
                 && !entry.run.own_files_only
-                && (subject.key.as_str(), subject.commit.as_str()) == (key, head)
-                && subject.base != head
+                && (&subject.key, &subject.commit) == (&uncommitted.key, &uncommitted.commit)
+                && subject.base != subject.commit
+                && !subject.base.is_empty()
             {
-                return Git::new(&self.setting.workspace.tree)?.commit(&subject.base);
+                return Some(&subject.base);
             }
         }
-        Ok(None)
+        None
     }
 
     /// The spec or plan that was reviewed last, and each other one that has something open.
@@ -155,7 +179,7 @@ impl<'a> Survey<'_, 'a> {
                 Ok(part) if is_first || part.judged.problems.iter().any(Problem::is_open) => {
                     self.add(part);
                 }
-                Ok(_) => {}
+                Ok(part) => self.status.gaps.extend(part.gaps),
                 Err(error) => self.status.notes.push(error.message),
             }
         }
@@ -178,15 +202,13 @@ impl<'a> Survey<'_, 'a> {
         }
     }
 
-    fn judge(&mut self, choice: Choice) -> Result<Part<'a>> {
-        let reader = self.setting.reader();
-        let subject = Subject::read(reader, &choice, &mut KnownValues::default())?.note;
-        let lineage = Lineage::of(self.setting.workspace, self.timeline, &choice, &subject)?;
-        let line = lineage.line(self.timeline, &subject);
-        self.status.gaps.extend(line.gaps());
+    fn judge(&self, choice: Choice) -> Result<Part<'a>> {
+        let subject = Subject::read(self.setting.reader(), &choice, &mut KnownValues::default())?;
+        let line = Lineage::line_of(self.setting.workspace, self.timeline, &subject)?;
         Ok(Part {
             judged: self.timeline.judge_content(&line, Rules::default()),
-            subject,
+            gaps: line.gaps(),
+            subject: subject.note,
             choice,
         })
     }
@@ -207,6 +229,7 @@ impl<'a> Survey<'_, 'a> {
 
     fn add(&mut self, part: Part<'a>) {
         self.status.open.extend(&part.judged.problems);
+        self.status.gaps.extend(part.gaps.clone());
         self.status.parts.push(part);
     }
 }

@@ -5,6 +5,7 @@ mod scope;
 use crate::finding::{Evidence, Finding};
 use crate::{hash, text};
 use std::collections::HashMap;
+use std::ops::Range;
 
 /// Of a quote that stands in a file more often, only the copies nearest to it are told apart.
 const MAX_COPIES: usize = 64;
@@ -145,6 +146,19 @@ fn sides(quote: &str) -> Vec<String> {
         .collect()
 }
 
+/// A reviewer quotes a redacted copy, and only what lies between the marks is in the real file.
+fn longest_unredacted(quote: &str) -> String {
+    let mut pieces = quote.split("[REDACTED:");
+    let mut longest = pieces.next().unwrap_or_default();
+    for piece in pieces {
+        let (_kind, after_mark) = piece.split_once(']').unwrap_or_default();
+        if after_mark.len() > longest.len() {
+            longest = after_mark;
+        }
+    }
+    longest.to_owned()
+}
+
 /// Text without controls or white space, as quotes are compared.
 pub fn squeeze(text: &str) -> String {
     text::without_controls(text, true)
@@ -153,7 +167,7 @@ pub fn squeeze(text: &str) -> String {
 }
 
 /// A text, and the same without its white space, since models re-indent and re-wrap what they quote.
-struct Searchable {
+pub struct Searchable {
     name: String,
     lines: Vec<String>,
     squeezed: String,
@@ -161,7 +175,8 @@ struct Searchable {
 }
 
 impl Searchable {
-    fn new(name: &str, text: &str) -> Self {
+    /// `name` is the file's path, which says what language it is in.
+    pub fn new(name: &str, text: &str) -> Self {
         let lines: Vec<String> = text.lines().map(str::to_owned).collect();
         let mut squeezed = String::with_capacity(text.len());
         let mut line_starts = Vec::new();
@@ -177,12 +192,36 @@ impl Searchable {
         }
     }
 
-    /// The copy of the quote that is nearest to the line that the reviewer named.
-    fn find(&self, quote: &str, near: Option<u64>) -> Option<Place> {
+    /// How often the code that a finding quotes stands here, in the function in which it was found.
+    pub fn copies_of(&self, finding: &Finding) -> usize {
+        let mut copies = self.copies(&longest_unredacted(&squeeze(&finding.quote)));
+        if copies.is_empty()
+            && let Some(side) = sides(&finding.quote).first()
+        {
+            copies = self.copies(&longest_unredacted(side));
+        }
+        copies.truncate(MAX_COPIES);
+        if let Some(within) = &finding.within {
+            copies.retain(|lines| scope::around(&self.name, &self.lines, lines.clone()) == *within);
+        }
+        copies.len()
+    }
+
+    /// The lines of each copy of a squeezed quote.
+    fn copies(&self, quote: &str) -> Vec<Range<usize>> {
         let mut copies = Vec::new();
+        if quote.is_empty() {
+            return copies;
+        }
         for start in memchr::memmem::find_iter(self.squeezed.as_bytes(), quote) {
             copies.push(self.line_at(start)..self.line_at(start + quote.len() - 1) + 1);
         }
+        copies
+    }
+
+    /// The copy of the quote that is nearest to the line that the reviewer named.
+    fn find(&self, quote: &str, near: Option<u64>) -> Option<Place> {
+        let mut copies = self.copies(quote);
         copies.sort_by_key(|lines| (lines.start as u64 + 1).abs_diff(near.unwrap_or(0)));
         copies.truncate(MAX_COPIES);
         let nearest = copies.first()?;

@@ -66,7 +66,13 @@ pub struct Run {
     /// The problems of earlier rounds that this one found gone.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fixed: Vec<ProblemId>,
-    /// Fixed problems that are open again, since the content that had them is back.
+    /// Those of them whose quoted code was gone. They open again if it comes back.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub removed: Vec<ProblemId>,
+    /// Problems that were reported under another name, and whose code this subject adds or removes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub taken_up: Vec<ProblemId>,
+    /// Fixed problems that are open again, since the content or the code that had them is back.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reopened: Vec<ProblemId>,
     /// Runs under other names, such as a branch's former one, whose rounds this run goes on from.

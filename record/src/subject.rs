@@ -42,6 +42,21 @@ impl SubjectNote {
         self.key.starts_with("change:")
     }
 
+    /// `spec`, `plan`, `account` or `change`.
+    pub fn noun(&self) -> &str {
+        self.key.split_once(':').map_or(&self.key, |(noun, _)| noun)
+    }
+
+    /// The branch of a change, or `commit-…` for a detached HEAD or a single commit.
+    pub fn branch(&self) -> Option<&str> {
+        self.key.strip_prefix("change:")
+    }
+
+    /// Whether a file is part of the change, sent or not.
+    pub(crate) fn touches(&self, file: &String) -> bool {
+        self.files.contains(file) || self.left_out.contains_key(file)
+    }
+
     /// Whether git found nothing changed.
     pub fn is_empty_change(&self) -> bool {
         !self.needs_a_reviewer() && self.left_out.is_empty()

@@ -4,11 +4,11 @@ use super::asking::SubjectFlags;
 use super::output;
 use super::progress::print_json;
 use crate::error::{Exit, Result};
-use crate::history::{History, Ruling};
+use crate::history::{History, Ruling, find_problem};
 use crate::report::status;
 use crate::status::with_status;
 use crate::workspace::Workspace;
-use extrev_policy::finding::Disposition;
+use extrev_policy::finding::{Disposition, Severity};
 use std::io::{self, IsTerminal};
 
 #[derive(clap::Subcommand)]
@@ -57,12 +57,13 @@ impl Command {
 
 impl Decision {
     fn record(self, workspace: &Workspace, value: Option<Disposition>) -> Result<Exit> {
-        let ruling = Ruling {
-            value,
-            reason: self.reason.as_deref().unwrap_or_default(),
-            seen: None,
-        };
         for name in &self.ids {
+            let ruling = Ruling {
+                value,
+                reason: self.reason.as_deref().unwrap_or_default(),
+                seen: None,
+                at_least: severity_here(workspace, name)?,
+            };
             let decided = History::of(workspace).decide(name, ruling)?;
             if let Some(warning) = &decided.warning {
                 output::warn(warning);
@@ -75,4 +76,18 @@ impl Decision {
         }
         Ok(Exit::Done)
     }
+}
+
+/// The severity that `status` shows, which can be an earlier report's.
+fn severity_here(workspace: &Workspace, name: &str) -> Result<Severity> {
+    let timeline = History::of(workspace).timeline()?;
+    let problem = find_problem(&timeline, name)?;
+    let mut reports = problem.reports();
+    if !reports.any(|report| report.finding.severity > problem.severity) {
+        return Ok(problem.severity);
+    }
+    with_status(workspace, None, |status| {
+        let here = status.open.iter().find(|open| open.id == problem.id);
+        here.unwrap_or(&problem).severity
+    })
 }

@@ -36,12 +36,12 @@ impl SignOff {
     ) -> Result<Self> {
         let empty = Timeline::default();
         let known = timeline.unwrap_or(&empty);
-        let lineage = Lineage::of(workspace, known, &subject.choice, &subject.note)?;
+        let line = Lineage::line_of(workspace, known, subject)?;
         let rules = Rules {
             threshold,
             ..Rules::default()
         };
-        let judged = known.judge_content(&lineage.line(known, &subject.note), rules);
+        let judged = known.judge_content(&line, rules);
 
         let mut objections = Vec::new();
         if timeline.is_none() {

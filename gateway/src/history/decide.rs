@@ -3,7 +3,7 @@
 use super::timeline::{find_problem, find_stored, no_run};
 use super::{Edit, History, timestamp};
 use crate::error::{Context, Error, Result};
-use extrev_policy::finding::Disposition;
+use extrev_policy::finding::{Disposition, Severity};
 use extrev_policy::text;
 use extrev_record::chain::{self, Basis, DecidedProblem, Event};
 use extrev_record::history::{self, Document};
@@ -23,6 +23,8 @@ pub struct Ruling<'a> {
     pub reason: &'a str,
     /// The problem's revision when they read it. If it has another now, nothing is recorded.
     pub seen: Option<usize>,
+    /// How severe it is in the content before them, where a later version made it milder.
+    pub at_least: Severity,
 }
 
 /// A decision that is on record.
@@ -50,7 +52,8 @@ impl History<'_> {
         let id = problem.id;
 
         let reason = text::brief(ruling.reason, MAX_REASON_BYTES);
-        if stands_already(&problem, ruling.value, &reason) {
+        let severity = problem.severity.max(ruling.at_least);
+        if severity == problem.severity && stands_already(&problem, ruling.value, &reason) {
             return Ok(Decided { id, warning: None });
         }
         if ruling.seen.is_some_and(|seen| seen != problem.revision()) {
@@ -74,10 +77,7 @@ impl History<'_> {
                 index: report.index,
                 value: ruling.value,
                 reason: &reason,
-                problem: Some(DecidedProblem {
-                    id,
-                    severity: problem.severity,
-                }),
+                problem: Some(DecidedProblem { id, severity }),
             };
             mark.add_to(&mut edit, &document)?;
         }

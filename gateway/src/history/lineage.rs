@@ -3,22 +3,24 @@
 //! A branch's rounds are found by its name. But branches are renamed, commits are amended, and a
 //! detached HEAD has another name after each commit.
 
+use super::sightings;
 use crate::error::Result;
 use crate::git::Git;
-use crate::subject::{Choice, Scope};
+use crate::subject::{Choice, Scope, Subject};
 use crate::workspace::Workspace;
 use extrev_record::subject::SubjectNote;
-use extrev_record::timeline::{Line, Timeline};
+use extrev_record::timeline::{Line, Sightings, Timeline};
 
 /// How far back commits and the reflog are read. A round refers to the rounds that it found, so
 /// this limits only how much may happen between two reviews.
 const DEPTH: &str = "--max-count=1000";
 
-/// The rounds that bear on a subject, and what git has to say about them.
+/// What git and the subject's own code say about the rounds and problems that bear on it.
 #[derive(Default)]
 pub struct Lineage {
     former_keys: Vec<String>,
     own_files_only: bool,
+    sightings: Sightings,
 }
 
 impl Lineage {
@@ -33,8 +35,8 @@ impl Lineage {
             return Ok(Self::default());
         };
         let mut lineage = Self {
-            former_keys: Vec::new(),
             own_files_only: matches!(scope, Scope::Staged | Scope::Commit(_)),
+            ..Self::default()
         };
         let is_another_change = |key: &str| key.starts_with("change:") && key != subject.key;
         let may_have_others =
@@ -45,10 +47,30 @@ impl Lineage {
         Ok(lineage)
     }
 
+    /// A subject's line, for a caller that reads the history only once.
+    pub fn line_of(workspace: &Workspace, timeline: &Timeline, subject: &Subject) -> Result<Line> {
+        let mut lineage = Self::of(workspace, timeline, &subject.choice, &subject.note)?;
+        lineage.look_at(workspace, timeline, subject)?;
+        Ok(lineage.line(timeline, &subject.note))
+    }
+
+    /// Looks in the subject for the code of the problems that are known now.
+    pub fn look_at(
+        &mut self,
+        workspace: &Workspace,
+        timeline: &Timeline,
+        subject: &Subject,
+    ) -> Result<()> {
+        let line = self.line(timeline, &subject.note);
+        self.sightings = sightings::find(workspace, timeline, subject, line)?;
+        Ok(())
+    }
+
     /// The subject's line in a timeline.
     pub fn line(&self, timeline: &Timeline, subject: &SubjectNote) -> Line {
         let mut line = timeline.line(subject, &self.former_keys);
         line.own_files_only = self.own_files_only;
+        line.sightings = self.sightings.clone();
         line
     }
 }

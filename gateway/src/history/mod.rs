@@ -7,6 +7,7 @@ mod kept;
 mod lineage;
 mod new_run;
 mod repair;
+mod sightings;
 mod timeline;
 mod verify;
 

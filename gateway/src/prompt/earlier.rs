@@ -1,5 +1,6 @@
 //! Tells a reviewer what earlier rounds found, and what the developer decided.
 
+use extrev_policy::finding::Finding;
 use extrev_policy::text;
 use extrev_record::problem::{Problem, State};
 use extrev_record::timeline::Standing;
@@ -26,21 +27,33 @@ pub fn describe(standing: &Standing) -> String {
 
 fn item(problem: &Problem) -> String {
     let finding = problem.lead.finding;
-    let mut place = text::brief(&finding.place(), 200);
-    if let Some(innermost) = finding.within.iter().flatten().last() {
-        place += &format!(", in {}", text::brief(innermost, 80));
-    }
     let mut item = format!(
-        "- ref {} ({}, {}) at {place}: {}\n  {}\n",
+        "- ref {} ({}, {}) at {}: {}\n  {}\n",
         problem.id,
         problem.state,
         problem.severity,
+        place(finding),
         text::brief(&finding.title, 200),
         text::brief(&finding.description, 600),
     );
+    // It is fixed only when it is gone from each of these places.
+    for other in problem.agreeing() {
+        if other.finding.line != finding.line {
+            let title = text::brief(&other.finding.title, 200);
+            item += &format!("  Also at {}: {title}\n", place(other.finding));
+        }
+    }
     if let Some(decision) = problem.decision().filter(|decision| decision.is_own) {
         let (disposition, reason) = (decision.disposition, &decision.reason);
         item += &format!("  The developer's decision: {disposition}. {reason}\n");
     }
     item
+}
+
+fn place(finding: &Finding) -> String {
+    let mut place = text::brief(&finding.place(), 200);
+    if let Some(innermost) = finding.within.iter().flatten().last() {
+        place += &format!(", in {}", text::brief(innermost, 80));
+    }
+    place
 }

@@ -80,6 +80,7 @@ fn walk(
             value: Some(disposition),
             reason: &reason,
             seen: Some(found.problem.revision()),
+            at_least: found.problem.severity,
         };
         match history.decide(found.problem.id.as_str(), ruling) {
             Ok(decided) => {

@@ -83,6 +83,7 @@ pub fn json(status: &Status) -> Value {
         subject,
         choice,
         judged,
+        ..
     } in &status.parts
     {
         let runs: Vec<_> = judged.round.iter().map(|entry| &entry.run.run_id).collect();

@@ -140,7 +140,10 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
             .map_or_else(|_| unread(), Subject::blank_run)
     };
     let subject = subject.and_then(|subject| match subject.emptiness() {
-        Some(why) => Err(Error::failed(Cause::NothingToReview, why)),
+        Some(why) => {
+            rounds.look_at(&subject);
+            Err(Error::failed(Cause::NothingToReview, why))
+        }
         None => Ok(subject),
     });
     let seat = |member: &Member| {
@@ -195,6 +198,7 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
     }
     notes.extend(stage.tune(seats.iter_mut().flatten(), request.selection.quality));
     rounds.set_snapshot(&stage.snapshot.hash);
+    rounds.look_at(&stage.subject);
     let earlier = rounds.with(|timeline, line| prompt::earlier::describe(&timeline.standing(line)));
     question.earlier = earlier.unwrap_or_default();
 

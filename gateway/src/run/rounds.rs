@@ -47,6 +47,16 @@ impl<'a> Rounds<'a> {
         self.snapshot = Some(hash.to_owned());
     }
 
+    /// Looks in the subject for the code of the known problems.
+    pub fn look_at(&self, subject: &Subject) {
+        let reading = &mut *self.current();
+        if let Some(lineage) = &mut reading.lineage
+            && let Err(error) = lineage.look_at(self.history.workspace, &reading.timeline, subject)
+        {
+            reading.error = Some(error.message);
+        }
+    }
+
     /// Reads the history, so that nobody has to wait for that later.
     pub fn load(&self) {
         drop(self.current());

@@ -18,6 +18,7 @@ mod range;
 mod remarks;
 mod renames;
 mod sorting;
+mod texts;
 mod withholding;
 mod work_tree;
 
@@ -25,6 +26,7 @@ pub use change::Change;
 pub use deadline::Deadline;
 pub use document::{Document, Source};
 pub use range::Scope;
+pub use texts::Texts;
 
 use crate::error::{Error, Result};
 use crate::git::Git;

@@ -12,6 +12,7 @@ use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use extrev_policy::finding::Disposition;
+use extrev_policy::finding::Severity;
 use extrev_policy::text;
 use extrev_record::timeline::Timeline;
 use maud::html;
@@ -201,6 +202,7 @@ fn decide(visit: &Visit, form: &Query) -> Result<Response> {
         value,
         reason,
         seen: Some(seen),
+        at_least: Severity::Unrated,
     };
     let decided = History::of(visit.workspace).decide(form.get("problem"), ruling)?;
 

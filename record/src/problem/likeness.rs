@@ -33,6 +33,7 @@ pub enum Likeness {
 /// A finding, prepared for being compared with many others.
 pub struct Features<'a> {
     pub finding: &'a Finding,
+    file: &'a str,
     /// Without white space. Empty unless it was found in the project.
     quote: String,
     title: BTreeSet<String>,
@@ -41,6 +42,11 @@ pub struct Features<'a> {
 
 impl<'a> Features<'a> {
     pub fn of(finding: &'a Finding) -> Self {
+        Self::in_file(finding, named_file(finding))
+    }
+
+    /// For a finding whose code may have been moved to `file`.
+    pub fn in_file(finding: &'a Finding, file: &'a str) -> Self {
         let title = stems(&finding.title);
         let mut all_words = stems(&finding.description);
         all_words.extend(stems(&finding.category));
@@ -51,6 +57,7 @@ impl<'a> Features<'a> {
         };
         Self {
             finding,
+            file,
             quote,
             title,
             all_words,
@@ -118,11 +125,29 @@ impl<'a> Features<'a> {
         let is_alike = if self.quotes_overlap(other) {
             shared >= 15 || ours.category.eq_ignore_ascii_case(&theirs.category)
         } else if both_found {
-            shared >= 40
+            shared >= 40 && !self.is_sibling_of(other)
         } else {
             self.shared_title(other) >= 60
         };
         is_alike.then_some(Likeness::Reworded(shared))
+    }
+
+    /// Whether they are two faults of one kind: each quotes its own call of one function, or names
+    /// something in its quote of which the other says nothing.
+    fn is_sibling_of(&self, other: &Self) -> bool {
+        let is_same_call = match (self.quote.split_once('('), other.quote.split_once('(')) {
+            (Some((ours, _)), Some((theirs, _))) => {
+                ours.ends_with(theirs) || theirs.ends_with(ours)
+            }
+            _ => false,
+        };
+        is_same_call || (self.names_code_unknown_to(other) && other.names_code_unknown_to(self))
+    }
+
+    fn names_code_unknown_to(&self, other: &Self) -> bool {
+        let (ours, theirs) = (stems(&self.finding.quote), stems(&other.finding.quote));
+        let mut named = self.title.intersection(&ours);
+        named.any(|word| !theirs.contains(word) && !other.all_words.contains(word))
     }
 
     fn is_identical_to(&self, other: &Self) -> bool {
@@ -131,7 +156,7 @@ impl<'a> Features<'a> {
     }
 
     fn is_in_file_of(&self, other: &Self) -> bool {
-        named_file(self.finding) == named_file(other.finding)
+        self.file == other.file
     }
 
     /// A scope is unknown for a quote that was not found, and in version 1 of the format.

@@ -113,12 +113,9 @@ impl<'a> Problem<'a> {
         }
 
         let fixed_by = trail.fixed_by(span, timeline);
-        let state = if fixed_by.is_some() {
-            State::Fixed
-        } else if trail.is_dismissed_at(severity) {
-            State::Dismissed
-        } else {
-            State::Open
+        let state = match fixed_by {
+            Some(_) => State::Fixed,
+            None => trail.state_unless_fixed(severity),
         };
         Some(Self {
             id: trail.id,
@@ -134,6 +131,21 @@ impl<'a> Problem<'a> {
     /// Whether it is neither fixed nor dismissed.
     pub fn is_open(&self) -> bool {
         self.state == State::Open
+    }
+
+    /// Whether it was fixed by taking away the code that it quotes.
+    pub fn went_with_its_code(&self) -> bool {
+        self.fixed_by
+            .is_some_and(|entry| entry.run.removed.contains(&self.id))
+    }
+
+    /// The same problem, in content that lacks the fix.
+    pub(crate) fn without_its_fix(self) -> Self {
+        Self {
+            state: self.trail.state_unless_fixed(self.severity),
+            fixed_by: None,
+            ..self
+        }
     }
 
     /// The decision that stands. A dismissal lapses when a worse report comes.
@@ -213,10 +225,12 @@ impl Trail {
             .is_some_and(|change| change.position() > entry.position)
     }
 
-    fn is_dismissed_at(&self, severity: Severity) -> bool {
+    fn state_unless_fixed(&self, severity: Severity) -> State {
         match &self.decision {
-            Some(decision) => decision.disposition.dismisses() && severity <= decision.severity,
-            None => false,
+            Some(made) if made.disposition.dismisses() && severity <= made.severity => {
+                State::Dismissed
+            }
+            _ => State::Open,
         }
     }
 

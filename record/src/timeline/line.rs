@@ -2,11 +2,9 @@
 
 use super::{Entry, Timeline};
 use crate::chain::journal::tag;
-use crate::problem::{Problem, Report, State};
+use crate::problem::ProblemId;
 use crate::subject::SubjectNote;
-use extrev_policy::finding::Severity;
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 /// Which rounds bear on one content of one subject.
 #[derive(Clone, Debug, Default)]
@@ -19,52 +17,32 @@ pub struct Line {
     pub snapshot: Option<String>,
     /// The runs of the line that are gone or changed.
     pub lost: BTreeSet<String>,
+    /// Where the problems' code stands in this content. Empty for a stored run.
+    pub sightings: Sightings,
     /// For each subject of the timeline that is in the line, the position before which it is.
-    ends: BTreeMap<usize, usize>,
+    pub(super) ends: BTreeMap<usize, usize>,
+    /// The problems that its rounds took up from other lines, each with that round's position.
+    pub(super) taken_up: BTreeMap<ProblemId, usize>,
 }
 
-/// The problems of a line.
-#[derive(Default)]
-pub struct Standing<'a> {
-    /// The open ones first, and among those the most severe.
-    pub problems: Vec<Problem<'a>>,
-    /// Problems of the branch that do not concern the subject's own files.
-    pub elsewhere: Vec<Problem<'a>>,
+/// What was seen when the code that problems quote was looked for in one content.
+#[derive(Clone, Debug, Default)]
+pub struct Sightings {
+    /// The problems, of any line, whose code the subject adds or removes.
+    pub touched: BTreeSet<ProblemId>,
+    /// The file in which a problem's code stands, or `None` if it is gone.
+    pub files: HashMap<ProblemId, Option<String>>,
 }
 
-/// The runs of a line, or of the whole timeline, that come before a position.
-#[derive(Clone, Copy)]
-pub(crate) struct Span<'a> {
-    line: Option<&'a Line>,
-    end: usize,
-}
-
-impl<'a> Span<'a> {
-    pub const ALL: Self = Self {
-        line: None,
-        end: usize::MAX,
-    };
-
-    pub fn of(line: &'a Line) -> Self {
-        Self {
-            line: Some(line),
-            end: usize::MAX,
-        }
+impl Sightings {
+    /// The file in which a problem's code was seen.
+    pub fn file_of(&self, id: ProblemId) -> Option<&String> {
+        self.files.get(&id)?.as_ref()
     }
 
-    fn through(self, entry: &Entry) -> Self {
-        Self {
-            end: entry.position + 1,
-            ..self
-        }
-    }
-
-    pub fn holds(self, entry: &Entry) -> bool {
-        let end_of_line = match self.line {
-            Some(line) => entry.subject.and_then(|subject| line.ends.get(&subject)),
-            None => Some(&usize::MAX),
-        };
-        end_of_line.is_some_and(|&end| entry.position < end.min(self.end))
+    /// Whether a problem's code was looked for in vain.
+    pub fn is_gone(&self, id: ProblemId) -> bool {
+        self.files.get(&id).is_some_and(Option::is_none)
     }
 }
 
@@ -75,10 +53,11 @@ impl Timeline {
     /// problems from the work tree to the index to a commit, and a file through `git mv`.
     pub fn line(&self, subject: &SubjectNote, former_keys: &[String]) -> Line {
         let mut starts = Vec::new();
-        let mut contents = BTreeSet::new();
+        // Each content's hash, and whether the user's own records put it in the line.
+        let mut contents = BTreeMap::new();
         let mut tags = HashSet::new();
         if subject.needs_a_reviewer() {
-            contents.insert(subject.hash.as_str());
+            contents.insert(subject.hash.as_str(), true);
         }
         for key in former_keys.iter().chain([&subject.key]) {
             if !self.losses.is_empty() {
@@ -89,16 +68,17 @@ impl Timeline {
             };
             starts.push((known, usize::MAX));
             for &position in &self.subjects[known].runs {
-                if let Some(earlier) = &self.entries[position].run.subject
+                let entry = &self.entries[position];
+                if let Some(earlier) = &entry.run.subject
                     && earlier.needs_a_reviewer()
                 {
-                    contents.insert(&earlier.hash);
+                    *contents.entry(earlier.hash.as_str()).or_default() |= entry.is_own();
                 }
             }
         }
-        for content in &contents {
+        for (content, is_own) in contents {
             for entry in self.runs_on(content, subject) {
-                starts.extend(entry.subject.map(|known| (known, entry.position + 1)));
+                starts.extend(self.start_at(entry, is_own));
             }
             if !self.losses.is_empty() {
                 tags.insert(tag(content));
@@ -120,6 +100,18 @@ impl Timeline {
         })
     }
 
+    /// A run's subject and the position after it, for a line that goes on from that run.
+    ///
+    /// A run that is not the user's own leads to none that is, or it could bring in a fix that was
+    /// made on another branch.
+    fn start_at(&self, entry: &Entry, is_reached_by_own: bool) -> Option<(usize, usize)> {
+        let known = entry.subject?;
+        let mut runs = self.subjects[known].runs.iter();
+        let may_lead_there = (is_reached_by_own && entry.is_own())
+            || !runs.any(|&position| position <= entry.position && self.entries[position].is_own());
+        may_lead_there.then_some((known, entry.position + 1))
+    }
+
     /// Adds all that the `starts` follow, and finds what was lost of them or under the `tags`.
     fn line_from(
         &self,
@@ -129,6 +121,7 @@ impl Timeline {
     ) -> Line {
         let mut ends = BTreeMap::new();
         let mut followed = HashSet::new();
+        let mut taken_up = BTreeMap::new();
         while let Some((known, end)) = starts.pop() {
             let old_end = ends.get(&known).copied().unwrap_or(0);
             if end <= old_end {
@@ -138,11 +131,15 @@ impl Timeline {
             let runs = &self.subjects[known].runs;
             let first_new = runs.partition_point(|&position| position < old_end);
             for &position in runs[first_new..].iter().take_while(|&&at| at < end) {
-                for run_id in &self.entries[position].follows {
+                let entry = &self.entries[position];
+                for run_id in &entry.follows {
                     followed.insert(run_id.as_str());
                     if let Some(earlier) = self.entry(run_id) {
-                        starts.extend(earlier.subject.map(|known| (known, earlier.position + 1)));
+                        starts.extend(self.start_at(earlier, entry.is_own()));
                     }
+                }
+                if entry.is_own() {
+                    taken_up.extend(entry.run.taken_up.iter().map(|&id| (id, position)));
                 }
             }
         }
@@ -163,6 +160,7 @@ impl Timeline {
             subject: subject.clone(),
             lost,
             ends,
+            taken_up,
             ..Line::default()
         }
     }
@@ -173,7 +171,7 @@ impl Timeline {
         for &position in self.runs_by_content.get(content).into_iter().flatten() {
             let entry = &self.entries[position];
             if let Some(subject) = &entry.run.subject
-                && noun(&subject.key) == noun(&like.key)
+                && subject.noun() == like.noun()
             {
                 runs.push(entry);
             }
@@ -197,104 +195,5 @@ impl Timeline {
             }
         }
         run_ids
-    }
-
-    /// The problems of a line, as they stand for its content.
-    ///
-    /// What was open when that very content was last reviewed is open in it still: a fix in a later
-    /// version does not mend an earlier one.
-    pub fn standing(&self, line: &Line) -> Standing<'_> {
-        let span = Span::of(line);
-        let earlier_visits = self.last_rounds_on_content(line);
-        let mut standing = Standing::default();
-        for trail in self.trails_in(line) {
-            let trail = &self.trails[trail];
-            let Some(mut problem) = Problem::after(span, trail, self) else {
-                continue;
-            };
-            for &visit in &earlier_visits {
-                if trail.has_changed_since(visit)
-                    && let Some(then) = Problem::after(span.through(visit), trail, self)
-                    && then.is_open()
-                    && (problem.state != State::Open || then.severity > problem.severity)
-                {
-                    problem = then;
-                }
-            }
-            if line.own_files_only && !concerns(&problem, &line.subject) {
-                standing.elsewhere.push(problem);
-            } else {
-                standing.problems.push(problem);
-            }
-        }
-        standing.problems.sort_by_key(rank);
-        standing
-    }
-
-    fn trails_in(&self, line: &Line) -> Vec<usize> {
-        let mut trails = Vec::new();
-        for &known in line.ends.keys() {
-            trails.extend(&self.subjects[known].trails);
-        }
-        trails.sort_unstable();
-        trails.dedup();
-        trails
-    }
-
-    /// The last round on the subject's content, and the last on that content in the same project.
-    fn last_rounds_on_content(&self, line: &Line) -> Vec<&Entry> {
-        let mut rounds = self.runs_on(&line.subject.hash, &line.subject);
-        rounds.retain(|entry| entry.run.is_round() && Span::of(line).holds(entry));
-        let last_own = rounds.iter().rfind(|entry| entry.is_own());
-        let snapshot = line.snapshot.as_deref();
-        let in_same_project = rounds
-            .iter()
-            .rfind(|entry| snapshot.is_some() && entry.run.snapshot() == snapshot);
-        let last_rounds = [rounds.last(), last_own, in_same_project];
-        last_rounds.into_iter().flatten().copied().collect()
-    }
-}
-
-/// Open problems first, and among those the most severe.
-fn rank(problem: &Problem) -> (State, Reverse<Severity>) {
-    (problem.state, Reverse(problem.severity))
-}
-
-/// `spec`, `plan`, `account` or `change`.
-fn noun(key: &str) -> &str {
-    key.split_once(':').map_or(key, |(noun, _)| noun)
-}
-
-/// Whether a problem lies in a file that the change touches, or was caused by a change to one.
-fn concerns(problem: &Problem, change: &SubjectNote) -> bool {
-    problem
-        .reports()
-        .any(|report| report_concerns(report, change))
-}
-
-fn report_concerns(report: Report, change: &SubjectNote) -> bool {
-    let file = &report.finding.file;
-    let Some(reviewed) = &report.entry.run.subject else {
-        return true;
-    };
-    if reviewed.hash == change.hash || change.touches(file) {
-        return true;
-    }
-    if reviewed.files.is_empty() {
-        // Version 1 of the format did not list the files.
-        return file.is_empty() && change.needs_a_reviewer();
-    }
-    let lies_outside_its_change = !reviewed.files.contains(file);
-    lies_outside_its_change && reviewed.files.iter().any(|file| change.touches(file))
-}
-
-impl SubjectNote {
-    /// The branch of a change, or `commit-…` for a detached HEAD or a single commit.
-    pub fn branch(&self) -> Option<&str> {
-        self.key.strip_prefix("change:")
-    }
-
-    fn touches(&self, file: &String) -> bool {
-        self.files.contains(file) || self.left_out.contains_key(file)
     }
 }

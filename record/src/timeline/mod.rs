@@ -9,11 +9,14 @@ mod losses;
 mod read;
 mod relate;
 mod round;
+mod span;
+mod standing;
 mod version_1;
 
-pub(crate) use line::Span;
-pub use line::{Line, Standing};
+pub use line::{Line, Sightings};
 pub use losses::Loss;
+pub(crate) use span::Span;
+pub use standing::Standing;
 
 use crate::problem::{Change, Problem, ProblemId, Report, Trail};
 use crate::run::Run;

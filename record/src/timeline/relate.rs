@@ -3,9 +3,9 @@
 //! The run stores only what is new in it: each finding's problem, and the ids of those that it
 //! fixed or reopened. A problem that it does not mention stays as it is.
 
-use super::{Line, Span, Timeline};
+use super::{Line, Sightings, Timeline};
 use crate::problem::likeness::{Features, Likeness};
-use crate::problem::{Problem, ProblemId, State};
+use crate::problem::{Problem, ProblemId, State, Trail};
 use crate::run::Run;
 use extrev_policy::evidence::named_file;
 use extrev_policy::finding;
@@ -31,9 +31,9 @@ impl Timeline {
             return;
         }
         let standing = self.standing(line);
-        let known = [standing.problems, standing.elsewhere].concat();
+        let known = [&standing.problems[..], &standing.elsewhere].concat();
 
-        let repeated = pair(run, &known);
+        let repeated = pair(run, &known, &line.sightings);
         for (index, earlier) in repeated.iter().enumerate() {
             let first_report = earlier.and_then(|earlier| earlier.reports().next());
             let is_new_in_panel =
@@ -60,21 +60,38 @@ impl Timeline {
 
         let reported: HashSet<ProblemId> = repeated.iter().flatten().map(|p| p.id).collect();
         for problem in &known {
+            let matters = problem.state != State::Fixed || reported.contains(&problem.id);
+            if matters && self.is_new_to(line, self.trail_of(problem)) {
+                run.taken_up.push(problem.id);
+            }
+        }
+        // The reviewer's copy may lack the work in which the branch's other problems lie.
+        for problem in &standing.problems {
             if !problem.is_open() || reported.contains(&problem.id) {
                 continue;
             }
             let is_called_fixed = called_fixed.iter().any(|name| is_named(problem, name));
             if is_called_fixed && may_close(run, problem) {
                 run.fixed.push(problem.id);
-            } else if self.was_fixed_in(line, problem.id) {
+                if line.sightings.is_gone(problem.id) {
+                    run.removed.push(problem.id);
+                }
+            } else if self.was_fixed_in(line, problem) {
                 run.reopened.push(problem.id);
             }
         }
     }
 
-    fn was_fixed_in(&self, line: &Line, id: ProblemId) -> bool {
-        let trail = &self.trails[self.trail_by_id[&id]];
-        Problem::after(Span::of(line), trail, self).is_some_and(|now| now.state == State::Fixed)
+    fn trail_of(&self, problem: &Problem) -> &Trail {
+        &self.trails[self.trail_by_id[&problem.id]]
+    }
+
+    /// Whether the record calls it fixed, in this line or by a later round in another.
+    fn was_fixed_in(&self, line: &Line, problem: &Problem) -> bool {
+        let trail = self.trail_of(problem);
+        let recorded = Problem::after(self.span_for(line, trail), trail, self);
+        let states = [recorded.unwrap_or(*problem).state, problem.now().state];
+        states.contains(&State::Fixed)
     }
 }
 
@@ -92,7 +109,7 @@ fn is_named(problem: &Problem, name: &str) -> bool {
 
 /// For each finding, the known problem that it reports. No problem goes to two findings, so that
 /// one dismissal cannot cover a second fault.
-fn pair<'a>(run: &Run, known: &[Problem<'a>]) -> Vec<Option<Problem<'a>>> {
+fn pair<'a>(run: &Run, known: &[Problem<'a>], sightings: &Sightings) -> Vec<Option<Problem<'a>>> {
     let findings: Vec<_> = run.findings.iter().map(Features::of).collect();
     let files: HashSet<_> = run.findings.iter().map(named_file).collect();
 
@@ -102,10 +119,14 @@ fn pair<'a>(run: &Run, known: &[Problem<'a>]) -> Vec<Option<Problem<'a>>> {
             .findings
             .iter()
             .any(|found| is_named(problem, &found.repeats));
-        if !is_named_by_any && !files.contains(named_file(problem.lead.finding)) {
+        let file = match sightings.file_of(problem.id) {
+            Some(present) => present,
+            None => named_file(problem.lead.finding),
+        };
+        if !is_named_by_any && !files.contains(file) {
             continue;
         }
-        let wordings = wordings(problem, run);
+        let wordings = wordings(problem, file, run);
         for (finding_index, ours) in findings.iter().enumerate() {
             let Some(likeness) = likeness(ours, problem, &wordings) else {
                 continue;
@@ -137,8 +158,8 @@ struct Wording<'a> {
     by_fellow_member: bool,
 }
 
-/// The latest report in each wording, and those of the run's own panel.
-fn wordings<'a>(problem: &Problem<'a>, run: &Run) -> Vec<Wording<'a>> {
+/// The latest report in each wording, and those of the run's own panel. `file` is where it is now.
+fn wordings<'a>(problem: &Problem<'a>, file: &'a str, run: &Run) -> Vec<Wording<'a>> {
     let mut fingerprints = HashSet::new();
     let mut wordings = Vec::new();
     for report in problem.reports().rev() {
@@ -149,7 +170,7 @@ fn wordings<'a>(problem: &Problem<'a>, run: &Run) -> Vec<Wording<'a>> {
         let by_fellow_member = report.entry.run.is_in_panel_with(run);
         if fingerprints.insert(&report.finding.fingerprint) || by_fellow_member {
             wordings.push(Wording {
-                features: Features::of(report.finding),
+                features: Features::in_file(report.finding, file),
                 by_fellow_member,
             });
         }

@@ -258,6 +258,10 @@ fn members_of_a_panel_report_one_problem_in_other_words_and_two_problems_stay_tw
             "SQL injection in lookup",
             json!({"line": 14, "within": ["delete"]}),
         ),
+        finding(
+            "SQL injection in lookup",
+            json!({"line": 11, "quote": "cur.execute(other)"}),
+        ),
     ];
     for second in other {
         assert_eq!(first().member("claude", &[second]).problems().len(), 2);

@@ -209,3 +209,26 @@ fn rounds_are_those_of_one_name_and_of_its_contents_under_another() {
     assert_eq!(kind("spec:ab", "v2"), VerdictKind::Pass);
     assert_eq!(kind("plan:a", "v1"), VerdictKind::Pass);
 }
+
+#[test]
+fn a_planted_run_brings_in_no_fix_from_another_line() {
+    let id = blocked().first_id();
+    let fork = |content| named("spec:b", content);
+    let own = blocked()
+        .round(fork("v1"), json!({}), &[])
+        .round(fork("v2"), json!({}), &[id])
+        .round(subject("v3"), json!({}), &[]);
+    assert_eq!(own.verdict_on(&fork("v2")).kind(), VerdictKind::Pass);
+    let plants = [
+        (
+            subject("x"),
+            json!({"status": "error", "follows": ["run-2"]}),
+        ),
+        (subject("v2"), json!({"status": "error"})),
+        (fork("v3"), json!({"status": "error"})),
+    ];
+    for (subject, fields) in plants {
+        let planted = own.clone().record(subject, fields).with_journal_of(&own);
+        assert_eq!(planted.verdict("v3").kind(), VerdictKind::Open);
+    }
+}

@@ -1,6 +1,7 @@
 //! One verdict and one state for each problem, wherever they are shown.
 
 mod commands;
+mod following;
 mod gate;
 mod hook;
 mod identity;
