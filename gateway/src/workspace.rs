@@ -48,7 +48,6 @@ pub struct Workspace {
 impl Workspace {
     pub fn find(config: Option<&Path>) -> Result<Self> {
         let mut workspace = Self::around(&env::current_dir().step("find the current folder")?)?;
-        workspace.keep_earlier_history();
         let named = |variable| {
             env::var_os(variable)
                 .filter(|path| !path.is_empty())
@@ -75,37 +74,37 @@ impl Workspace {
     /// The project around a folder, with no overrides.
     pub fn around(folder: &Path) -> Result<Self> {
         let folder = folder.canonicalize().at("resolve", folder)?;
-        // A repository of dotfiles must not turn every folder in the home into one project.
-        let home = user::home();
-        let candidates = || {
-            folder
-                .ancestors()
-                .take_while(|candidate| !home.starts_with(candidate))
-        };
-        let has = |candidate: &Path, name| candidate.join(name).symlink_metadata().is_ok();
-        let top = candidates().find(|candidate| pointer::is_checkout(candidate));
-        let root = candidates().find(|&candidate| {
-            Some(candidate) == top || MARKS.into_iter().any(|mark| has(candidate, mark))
-        });
-        let root = root.unwrap_or(&folder);
-        let is_correctless = has(root, ".correctless");
-        let [config, history, artifacts] = if is_correctless {
+        let root = root_around(&folder).to_owned();
+        Ok(Self::with_root(root, folder))
+    }
+
+    /// The project whose root is this very folder, with no overrides.
+    pub fn rooted_at(root: &Path) -> Result<Self> {
+        let root = root.canonicalize().at("resolve", root)?;
+        Ok(Self::with_root(root.clone(), root))
+    }
+
+    fn with_root(root: PathBuf, start: PathBuf) -> Self {
+        let top = checkout_around(&root);
+        let is_correctless = has(&root, ".correctless");
+        let places = if is_correctless {
             CORRECTLESS
         } else {
             STANDALONE
-        }
-        .map(|p| root.join(p));
-        let (tree, is_repository) = (top.unwrap_or(root).to_owned(), top.is_some());
-        Ok(Self {
-            root: root.to_owned(),
-            tree,
-            is_repository,
+        };
+        let [config, history, artifacts] = places.map(|place| root.join(place));
+        let mut workspace = Self {
+            tree: top.unwrap_or(&root).to_owned(),
+            is_repository: top.is_some(),
             is_correctless,
-            start: folder.clone(),
+            root,
+            start,
             config,
             history,
             artifacts,
-        })
+        };
+        workspace.keep_earlier_history();
+        workspace
     }
 
     /// Another tool's workspace in which extrev was started, and which is no git work tree: the tool and the folder.
@@ -262,6 +261,56 @@ impl Workspace {
         }
         Ok(())
     }
+}
+
+/// A folder and those around it. A repository of dotfiles must not turn every folder in the home into one project.
+fn upwards(folder: &Path) -> impl Iterator<Item = &Path> {
+    let home = user::home();
+    folder
+        .ancestors()
+        .take_while(move |candidate| !home.starts_with(candidate))
+}
+
+fn checkout_around(folder: &Path) -> Option<&Path> {
+    upwards(folder).find(|candidate| pointer::is_checkout(candidate))
+}
+
+fn root_around(folder: &Path) -> &Path {
+    let is_marked = |candidate: &&Path| MARKS.iter().any(|mark| has(candidate, mark));
+    let Some(top) = checkout_around(folder) else {
+        // Here the root is also what gets copied, so it is never looked for beyond the nearest mark.
+        return upwards(folder).find(is_marked).unwrap_or(folder);
+    };
+    let in_checkout = folder
+        .ancestors()
+        .take_while(|candidate| candidate.starts_with(top));
+    let roots: Vec<_> = in_checkout.filter(is_marked).collect();
+    // An empty folder with a mark's name must not put the records of the project around it out of sight.
+    for root in &roots {
+        if has_journal(root) {
+            return root;
+        }
+        if has_config_or_history(root) {
+            break;
+        }
+    }
+    roots.first().copied().unwrap_or(top)
+}
+
+fn has(folder: &Path, name: &str) -> bool {
+    folder.join(name).symlink_metadata().is_ok()
+}
+
+fn has_journal(root: &Path) -> bool {
+    [STANDALONE, CORRECTLESS]
+        .iter()
+        .any(|[_, history, _]| Journal::of(&root.join(history)).path.exists())
+}
+
+fn has_config_or_history(root: &Path) -> bool {
+    [STANDALONE, CORRECTLESS]
+        .iter()
+        .any(|[config, history, _]| has(root, config) || has(root, history))
 }
 
 /// The folder, empty or with a closing slash, of the project whose config is at this path.

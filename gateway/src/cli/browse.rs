@@ -27,7 +27,7 @@ pub enum Command {
     },
     /// Go through the problems that await a decision, with a key for each disposition
     Triage(Filter),
-    /// Read the history and decide on problems in a btimelineer
+    /// Read the history and decide on problems in a browser
     View {
         /// The port on 127.0.0.1 [default: a free one]
         #[arg(

@@ -31,6 +31,9 @@ pub struct Project {
     pub contents: Vec<String>,
     /// Commits made after this are still to be reviewed.
     pub look: Option<Look>,
+    /// Commits that were left on other branches, and that the user was told of. They are reviewed once HEAD has them.
+    #[serde(default)]
+    pub waiting: Vec<String>,
 }
 
 /// One conversation of one agent.

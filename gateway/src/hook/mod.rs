@@ -12,7 +12,7 @@ use crate::history::Recorded;
 use crate::run::{self, Outcome, Reach, Request, Selection, Setting};
 use crate::subject::{Choice, Scope, Subject};
 use crate::workspace::Workspace;
-use commits::Look;
+use commits::{Look, Work};
 use extrev_policy::finding::Severity;
 use extrev_policy::outcome::Cause;
 use extrev_policy::secrets::KnownValues;
@@ -117,7 +117,8 @@ fn review(
     {
         return Ok(Reply::default());
     }
-    let (change, now) = unreviewed(workspace, payload, memory)?;
+    let (work, now) = unreviewed(workspace, payload, memory)?;
+    let change = Choice::Change(work.scope);
     let note = Subject::read(setting.reader(), &change, &mut KnownValues::default())?.note;
     let settled = memory.update(|project, session| {
     if !payload.stop_hook_active && session.said.iter().any(|said| said == ROUNDS) {
@@ -167,9 +168,21 @@ fn review(
         memory.update(|project, _| {
             project.contents.extend(rest.clone());
             project.look = Some(now.clone());
+            project
+                .waiting
+                .retain(|commit| work.elsewhere.contains(commit));
         })?;
     }
-    Ok(reply)
+    let news = memory.update(|project, _| add_waiting(project, &work.elsewhere))?;
+    Ok(reply.with_unreviewed(&news))
+}
+
+/// Returns those of the commits that were not waiting yet.
+fn add_waiting(project: &mut Project, commits: &[String]) -> Vec<String> {
+    let mut news = commits.to_vec();
+    news.retain(|commit| !project.waiting.contains(commit));
+    project.waiting.extend(news.clone());
+    news
 }
 
 /// Has the hook begin at this commit, so that it misses none that is made before its first call.
@@ -185,9 +198,9 @@ fn unreviewed(
     workspace: &Workspace,
     payload: &Payload,
     memory: &Memory,
-) -> Result<(Choice, Option<Look>)> {
+) -> Result<(Work, Option<Look>)> {
     if !workspace.is_repository {
-        return Ok((Choice::Change(Scope::Uncommitted), None));
+        return Ok((Work::uncommitted(), None));
     }
     let git = Git::new(&workspace.tree)?;
     let now = Look::now(&git)?;
@@ -199,8 +212,9 @@ fn unreviewed(
     let mut last = memory.update(|project, _| project.look.get_or_insert(first.clone()).clone())?;
     // What was committed between two sessions is the user's own work.
     last.time = last.time.max(started.unwrap_or(0));
-    let change = Choice::Change(commits::scope(&git, &last, &now)?);
-    Ok((change, Some(now).filter(|now| now.head != last.head)))
+    let waiting = memory.update(|project, _| project.waiting.clone())?;
+    let work = Work::between(&git, &last, &now, &waiting)?;
+    Ok((work, Some(now).filter(|now| now.head != last.head)))
 }
 
 fn decide(outcome: &Outcome, project: &mut Project, session: &mut Session) -> Reply {

@@ -6,6 +6,7 @@ use crate::run::Outcome;
 use extrev_policy::fence::Fence;
 use extrev_policy::text;
 use extrev_record::problem::Problem;
+use extrev_record::verdict::Verdict;
 use serde::Serialize;
 
 /// The reason goes into the agent's context.
@@ -30,6 +31,25 @@ impl Reply {
         Self {
             message: message.map(|message| format!("extrev: {}", text::line(&message))),
             ..Self::default()
+        }
+    }
+
+    /// Also tells the user of commits that were left on another branch, newest first.
+    pub(super) fn with_unreviewed(self, commits: &[String]) -> Self {
+        let Some(newest) = commits.first() else {
+            return self;
+        };
+        let news = format!(
+            "not reviewed: {} left on another branch (the newest is {newest:.12}); run `extrev review --base` there",
+            text::count(commits.len(), "commit")
+        );
+        let message = match self.message {
+            Some(said) => format!("{said}. Also {news}"),
+            None => format!("extrev: {news}"),
+        };
+        Self {
+            message: Some(message),
+            ..self
         }
     }
 
@@ -84,7 +104,12 @@ pub(super) fn summary(outcome: &Outcome, problems: &[Problem]) -> String {
     parts.extend(outcome.verdict.gaps().iter().map(ToString::to_string));
 
     let open = problems.iter().filter(|problem| problem.is_open()).count();
-    parts.push(text::count(open, "open problem"));
+    match &outcome.verdict {
+        // The verdict has counted them.
+        Verdict::Open(counted) if counted.len() == open => {}
+        Verdict::Open(_) => parts.push(format!("{} in all", text::count(open, "open problem"))),
+        _ => parts.push(text::count(open, "open problem")),
+    }
     if let Some(line) = &outcome.line
         && !line.subject.left_out.is_empty()
     {

@@ -92,7 +92,7 @@ fn is_project(checkout: &Path, folder: &[u8]) -> bool {
 
 /// The hide list of the project in a folder.
 fn list_of(root: &Path) -> Result<Patterns> {
-    let list = Workspace::around(root)
+    let list = Workspace::rooted_at(root)
         .and_then(|project| Ok(project.config()?.unwrap_or_default().hide()?));
     list.map_err(|error| Error {
         message: format!(

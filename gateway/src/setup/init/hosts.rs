@@ -53,7 +53,7 @@ pub fn plan(plan: &mut Plan) -> Result<()> {
     }
     let hosts = hosts.join(" or ");
     plan.notes
-        .push(format!("From its next session, when {hosts} stops in this project, the uncommitted work is reviewed."));
+        .push(format!("From its next session, when {hosts} stops in this project, its work is reviewed, committed or not."));
     Ok(())
 }
 

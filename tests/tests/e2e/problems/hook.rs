@@ -106,3 +106,112 @@ fn a_repositorys_first_commit_is_reviewed_too() {
     project.commit("Start");
     assert_eq!(stop(&project, json!({}))["decision"], "block");
 }
+
+/// Commits the blocker on a branch of its own, and goes back.
+fn commit_on_a_side_branch(project: &Project) {
+    project.git(&["switch", "-qc", "feat"]);
+    edit(project, 0);
+    project.commit("Retry");
+    project.git(&["switch", "-q", "main"]);
+}
+
+#[test]
+fn commits_that_were_merged_from_a_side_branch_are_reviewed() {
+    let project = watched();
+    commit_on_a_side_branch(&project);
+    project.git(&["merge", "-q", "--no-ff", "--no-edit", "feat"]);
+    let reply = stop(&project, json!({}));
+    assert_eq!(reply["decision"], "block");
+    assert_eq!(files_reviewed(&project), json!(["refund.py"]));
+    let said = reply["systemMessage"].to_string();
+    assert!(
+        said.contains("open (1 problem at BLOCKING or above); see"),
+        "{said}"
+    );
+    assert_eq!(stop(&project, json!({})), Value::Null);
+}
+
+#[test]
+fn a_merge_of_other_peoples_commits_is_not_the_agents() {
+    let project = watched();
+    project.git(&["clone", "-q", ".", "../theirs"]);
+    project.write("../theirs/theirs.py", "pass\n");
+    project.git(&["-C", "../theirs", "add", "."]);
+    project.git(&["-C", "../theirs", "commit", "-qm", "Theirs"]);
+    project.git(&[
+        "pull",
+        "-q",
+        "--no-rebase",
+        "--no-ff",
+        "--no-edit",
+        "../theirs",
+    ]);
+    assert_eq!(stop(&project, json!({})), Value::Null);
+}
+
+#[test]
+fn commits_left_on_another_branch_are_named_once_and_reviewed_when_merged() {
+    let project = watched();
+    commit_on_a_side_branch(&project);
+    let said = stop(&project, json!({}))["systemMessage"].to_string();
+    assert!(
+        said.contains("not reviewed: 1 commit left on another branch"),
+        "{said}"
+    );
+    assert_eq!(stop(&project, json!({})), Value::Null);
+
+    // The hook's next look must be later than that commit, by git's clock of whole seconds.
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    finds(&project, []);
+    project.write("other.py", "pass\n");
+    project.commit("Other");
+    assert!(
+        !stop(&project, json!({}))
+            .to_string()
+            .contains("another branch")
+    );
+
+    finds(&project, [blocker()]);
+    project.git(&["merge", "-q", "--no-edit", "feat"]);
+    assert_eq!(stop(&project, json!({}))["decision"], "block");
+    assert_eq!(files_reviewed(&project), json!(["refund.py"]));
+}
+
+#[test]
+fn an_empty_correctless_folder_hides_no_blocker_from_a_hook_started_elsewhere() {
+    let project = at_work();
+    block(&project, &["--diff"]);
+    std::fs::create_dir(project.repo().join(".correctless")).unwrap();
+    edit(&project, 1);
+    let payload = project.write_home("payload", json!({"cwd": project.repo()}).to_string());
+    let mut hook = project.extrev_command(&["hook", "stop", "--with", "codex"]);
+    hook.current_dir(project.root());
+    hook.stdin(std::fs::File::open(payload).unwrap());
+    let reply = Ran::from(hook.output().unwrap()).exits(0).json();
+    assert_eq!(reply["decision"], "block");
+}
+
+#[test]
+fn an_empty_project_folder_further_down_hides_no_blocker() {
+    let project = at_work();
+    block(&project, &["--diff"]);
+    let sub = project.repo().join("sub");
+    let gate_in_sub = || {
+        let args = ["review", "--diff", "--with", "codex", "--fail-on", "high"];
+        Ran::from(
+            project
+                .extrev_command(&args)
+                .current_dir(&sub)
+                .output()
+                .unwrap(),
+        )
+    };
+    for mark in [".correctless", ".extrev"] {
+        std::fs::create_dir_all(sub.join(mark)).unwrap();
+        gate_in_sub().exits(1);
+        std::fs::remove_dir(sub.join(mark)).unwrap();
+    }
+    // With a config, it is a project of its own.
+    project.write("sub/.extrev/config.json", "{}");
+    gate_in_sub().exits(0);
+}
