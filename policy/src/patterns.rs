@@ -85,6 +85,11 @@ impl Patterns {
         slashes.any(|slash| is_match(&path[..slash], true))
             || (!path.ends_with(b"/") && is_match(path, false))
     }
+
+    /// Whether they match a file itself. In a `.gitattributes`, a folder's name says nothing of the files in it.
+    pub fn matches_file(&self, path: &[u8]) -> bool {
+        self.0.matched(OsStr::from_bytes(path), false).is_ignore()
+    }
 }
 
 /// An entry of a hide list as a line of a `.gitignore`, or `None` if it could hide nothing.

@@ -52,6 +52,8 @@ pub enum Reason {
     ModeOnly,
     /// It is deleted, and its lines would not fit the prompt.
     LargeDeletion,
+    /// A package manager generates it, and its changed lines would not fit the prompt.
+    LargeLockFile,
 }
 
 /// What a change does to a file.
@@ -76,6 +78,8 @@ impl Reason {
             Self::ProjectConfig | Self::OtherConfig | Self::UserConfig | Self::Encrypted => false,
             // Nothing in it is new.
             Self::Moved | Self::ModeOnly | Self::LargeDeletion => false,
+            // Nobody reads thousands of generated lines, and the reviewer can still open the file.
+            Self::LargeLockFile => false,
             // Another repository has reviews of its own.
             Self::Submodule | Self::NestedRepository | Self::Worktree => false,
             Self::SecretName(_) => has_content && secrets::may_hold_code(path),
@@ -124,6 +128,7 @@ impl Reason {
             Self::Moved => "moved, with the same content",
             Self::ModeOnly => "only its mode changed",
             Self::LargeDeletion => "deleted, and too long to show",
+            Self::LargeLockFile => "a lock file, and too long to show",
         }
     }
 }
@@ -163,6 +168,42 @@ pub fn is_media(path: &[u8]) -> bool {
         COMPILED_TRANSLATIONS,
     ];
     kinds.iter().any(|endings| has_ending(path, endings))
+}
+
+/// What package managers generate. None of these is a program.
+const LOCK_FILES: &[&str] = &[
+    "Cargo.lock",
+    "Gemfile.lock",
+    "Package.resolved",
+    "Pipfile.lock",
+    "Podfile.lock",
+    "bun.lock",
+    "composer.lock",
+    "conda-lock.yml",
+    "deno.lock",
+    "flake.lock",
+    "go.sum",
+    "go.work.sum",
+    "gradle.lockfile",
+    "npm-shrinkwrap.json",
+    "package-lock.json",
+    "packages.lock.json",
+    "pdm.lock",
+    "pixi.lock",
+    "pnpm-lock.yaml",
+    "poetry.lock",
+    "pubspec.lock",
+    "pylock.toml",
+    "uv.lock",
+    "yarn.lock",
+];
+
+/// Whether a file has exactly the name of a well-known lock file, in any folder.
+pub fn is_lock_file(path: &[u8]) -> bool {
+    let start = memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1);
+    LOCK_FILES
+        .iter()
+        .any(|name| name.as_bytes() == &path[start..])
 }
 
 fn has_ending(path: &[u8], endings: &[&str]) -> bool {

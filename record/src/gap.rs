@@ -103,7 +103,8 @@ impl Gap {
             }
             Self::InputUnopened(member) => format!(
                 "an input was too large for the prompt, and {member} never opened some of its \
-                 parts; review less at once"
+                 parts; review less at once, since a subject of that size cannot pass even if all \
+                 are opened"
             ),
             Self::NotSent(member) => format!(
                 "{member} answered, but did not send the whole prompt to its vendor; run \

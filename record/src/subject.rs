@@ -34,6 +34,9 @@ pub struct SubjectNote {
     /// Files that the change keeps from its own review: by a rule that it adds, or as binary or too large.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub self_hidden: Vec<String>,
+    /// If the diff did not fit the prompt, the files that take the most room in it, each with its bytes.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub largest_files: BTreeMap<String, u64>,
 }
 
 impl SubjectNote {

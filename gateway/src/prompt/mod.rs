@@ -14,6 +14,9 @@ use extrev_record::subject::SubjectNote;
 
 use std::fmt::Write;
 
+/// What a prompt holds, for all inputs together: about 60,000 tokens.
+pub const INLINE_BYTES: usize = 256 << 10;
+
 /// What to ask, apart from the subject.
 pub struct Question {
     pub kind: Kind,

@@ -6,6 +6,7 @@ use extrev_policy::outcome::Cause;
 use extrev_policy::text;
 use extrev_record::subject::SubjectNote;
 use extrev_record::timeline::Standing;
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 fn subject(outcome: &Outcome) -> Option<&SubjectNote> {
@@ -33,12 +34,28 @@ pub(super) fn on_files(outcome: &Outcome) -> Vec<String> {
     let masked = masked.map(|path| {
         format!("partly reviewed: {path} (redaction removed what could be code) [gap]")
     });
-    let mut notes: Vec<_> = left_out
+    let mut notes: Vec<_> = largest_files(subject)
+        .into_iter()
+        .chain(left_out)
         .chain(masked)
         .map(|note| text::line(&note))
         .collect();
     // A long list may be cut.
     notes.sort_by_key(|note| !note.ends_with("[gap]"));
+    notes
+}
+
+/// What to split off or hide when a diff does not fit the prompt, largest first.
+fn largest_files(subject: &SubjectNote) -> Vec<String> {
+    let mut files = Vec::from_iter(&subject.largest_files);
+    files.sort_by_key(|&(_, bytes)| Reverse(bytes));
+    let mut notes = Vec::new();
+    for (path, bytes) in files {
+        let size = bytes.div_ceil(1024);
+        notes.push(format!(
+            "among the largest in a diff that does not fit: {path} ({size} KiB)"
+        ));
+    }
     notes
 }
 

@@ -2,13 +2,11 @@
 
 use crate::error::{Context, Result};
 use crate::files;
-use crate::prompt::Input;
+use crate::prompt::{INLINE_BYTES, Input};
 use crate::subject::Document;
 use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify};
 use std::path::{Path, PathBuf};
 
-/// About 60,000 tokens, for all inputs together.
-const INLINE_BYTES: usize = 256 << 10;
 /// Small enough for each CLI's tool to return in one call.
 const PART_BYTES: usize = 32 << 10;
 const PART_LINES: usize = 1500;

@@ -28,7 +28,7 @@ pub use stage::{Setting, Stage};
 use crate::error::{Error, Result};
 use crate::history::{self, History, NewRun, Recorded};
 use crate::prompt::{self, Question};
-use crate::subject::{Choice, Document, Source, Subject};
+use crate::subject::{Choice, Deadline, Document, Source, Subject};
 use crate::workspace::Workspace;
 use crate::{interrupt, random};
 use conversation::Earlier;
@@ -160,7 +160,8 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
         .flatten()
         .for_each(|seat| seat.login.teach(&mut known));
     let stage = match subject {
-        Ok(subject) if seats.iter().any(Result::is_ok) => {
+        Ok(mut subject) if seats.iter().any(Result::is_ok) => {
+            subject.deadline = Deadline::after(request.selection.timeout);
             let (stage, ()) = rayon::join(
                 || Stage::prepare(&setting, subject, known),
                 || rounds.load(),

@@ -111,6 +111,8 @@ impl<'a> Setting<'a> {
             scratch::parent().ok(),
             git,
             main,
+            // A bare layout has no main checkout, and its config lies here.
+            pointer::common_folder(&workspace.tree),
         ]
         .into_iter()
         .flatten()
@@ -186,6 +188,9 @@ impl<'a> Stage<'a> {
         };
         let (snapshot, rendered) = rayon::join(copy, || subject.render(&redactor, &mut redacted));
         let (mut snapshot, rendered) = (snapshot?, rendered?);
+        if rendered.text.len() > prompt::INLINE_BYTES {
+            subject.note.largest_files = rendered.largest_files.iter().cloned().collect();
+        }
         // Or every question would be listed alike. Only now is its text redacted.
         if matches!(subject.choice, Choice::Question(_) | Choice::Task(_))
             && subject.note.file.is_empty()

@@ -10,10 +10,15 @@ const ENCRYPTING: [&str; 3] = ["crypt", "sops", "strongbox"];
 pub fn among<'a>(git: &Git, paths: impl IntoIterator<Item = &'a [u8]>) -> Result<Vec<Vec<u8>>> {
     let mut encrypted = Vec::new();
     for (path, filter) in git.filters(&Vec::from_iter(paths))? {
-        let filter = filter.to_ascii_lowercase();
-        if ENCRYPTING.iter().any(|word| filter.contains(word)) {
+        if is_encrypting(&filter) {
             encrypted.push(path);
         }
     }
     Ok(encrypted)
+}
+
+/// Whether a filter's name says that it encrypts.
+pub fn is_encrypting(filter: &str) -> bool {
+    let filter = filter.to_ascii_lowercase();
+    ENCRYPTING.iter().any(|word| filter.contains(word))
 }

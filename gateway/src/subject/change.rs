@@ -4,7 +4,7 @@ use super::changed_paths::{self, ChangedPaths};
 use super::range::{self, Range, Scope};
 use super::sorting::Sorted;
 use super::withholding::Withholding;
-use super::{Reader, deletions, masked, new_rules, remarks};
+use super::{Reader, fitting, masked, new_rules, remarks};
 use crate::error::{Error, Result, shown};
 use crate::git::{Git, pointer};
 use crate::snapshot::content::Content;
@@ -44,9 +44,10 @@ impl Change {
 
         // Taken first, so that the hash does not depend on what fits a prompt.
         let hash = content_hash(&files);
-        let masked = masked::find(Reader { rules, ..reader }, &range.version, &files, known)?;
-        for path in deletions::too_long_to_show(&git, &range, &files)? {
-            files.leave_out(&path, Reason::LargeDeletion);
+        let mut masked = masked::find(Reader { rules, ..reader }, &range.version, &files, known)?;
+        for (path, reason) in fitting::too_long_to_show(&git, &range, &files)? {
+            files.leave_out(&path, reason);
+            masked.retain(|other| *other != path);
         }
 
         let listed_by_git: BTreeSet<_> = changed.keys().chain(&newly_ignored).collect();

@@ -19,10 +19,14 @@ pub fn render(
     deadline: Deadline,
 ) -> Result<Rendered> {
     let diffs = each_file(files, redactor, deadline)?;
+    let largest = largest_files(&diffs);
     if diffs.iter().map(|(_, diff)| diff.text.len()).sum::<usize>() > MAX_BYTES {
-        return Err(too_large_by(diffs));
+        return Err(too_large_by(&largest));
     }
-    let mut rendered = Rendered::default();
+    let mut rendered = Rendered {
+        largest_files: largest,
+        ..Rendered::default()
+    };
     let mut old_versions = Vec::new();
     for (path, diff) in diffs {
         rendered.text.push_str(&diff.text);
@@ -67,17 +71,25 @@ fn each_file<'a>(
     diffs.collect()
 }
 
-fn too_large_by(mut diffs: Vec<(&[u8], FileDiff)>) -> Error {
-    diffs.sort_by_key(|(_, diff)| Reverse(diff.text.len()));
+fn largest_files(diffs: &[(&[u8], FileDiff)]) -> Vec<(String, u64)> {
+    let mut by_size = Vec::from_iter(diffs);
+    by_size.sort_by_key(|(_, diff)| Reverse(diff.text.len()));
     let mut largest = Vec::new();
-    for (path, diff) in diffs.iter().take(5) {
-        let (name, size) = (text::path(path), diff.text.len() >> 10);
-        largest.push(format!("{name} ({size} KiB)"));
+    for (path, diff) in by_size.into_iter().take(5) {
+        largest.push((text::path(path), diff.text.len() as u64));
+    }
+    largest
+}
+
+fn too_large_by(largest: &[(String, u64)]) -> Error {
+    let mut parts = Vec::new();
+    for (name, bytes) in largest {
+        parts.push(format!("{name} ({} KiB)", bytes >> 10));
     }
     let advice = format!(
         "review it in parts (--staged, --commit), or list generated files under workflow.external_review_hide. \
          The largest parts: {}",
-        largest.join(", ")
+        parts.join(", ")
     );
     too_large("the diff", &advice)
 }

@@ -1,14 +1,15 @@
 //! What a reviewer is asked about: a document, a change or a question. Its hash binds the record to that content.
 
+mod attributes;
 mod change;
 mod changed_paths;
 mod contents;
 mod deadline;
-mod deletions;
 mod diff;
 mod document;
 mod edits;
 mod file_diff;
+mod fitting;
 mod hunks;
 mod lfs;
 mod masked;
@@ -109,6 +110,8 @@ pub struct Rendered {
     pub text: String,
     /// Texts in which a quote may lie, by file name.
     pub parts: Vec<(String, String)>,
+    /// For a diff, the files that take the most room in it, with their bytes, largest first.
+    pub largest_files: Vec<(String, u64)>,
 }
 
 impl Subject {
@@ -197,6 +200,7 @@ impl Subject {
                 Ok(Rendered {
                     parts: vec![(document.name.clone(), text.clone())],
                     text,
+                    largest_files: Vec::new(),
                 })
             }
         }

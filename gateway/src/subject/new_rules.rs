@@ -1,6 +1,7 @@
 //! Finds files that a change keeps from its own review, by adding the rule that withholds them.
 
 use super::Reader;
+use super::attributes::CommittedFilters;
 use super::changed_paths::ChangedPaths;
 use super::range::{self, Range};
 use super::sorting::Sorted;
@@ -23,18 +24,26 @@ pub fn among_left_out(
     changed: &ChangedPaths,
     sorted: &Sorted,
 ) -> Result<Vec<Vec<u8>>> {
-    let is_by_config =
-        |reason: &Reason| matches!(reason, Reason::ProjectConfig | Reason::OtherConfig);
-    let rules_at_base = if sorted.left_out.values().any(is_by_config) {
-        rules_at_base(reader, git, range, withholding)?
+    let has = |wanted: Reason| sorted.left_out.values().any(|&reason| reason == wanted);
+    let rules_at_base =
+        if has(Reason::ProjectConfig) || has(Reason::OtherConfig) || has(Reason::Encrypted) {
+            rules_at_base(reader, git, range, withholding)?
+        } else {
+            Visibility::default()
+        };
+    let filters_at_base = if has(Reason::Encrypted) {
+        CommittedFilters::read(git, &withholding.at_base)?
     } else {
-        Visibility::default()
+        CommittedFilters::default()
     };
     let mut found = Vec::new();
     for (path, reason) in &sorted.left_out {
         let is_new = match reason {
             Reason::ProjectConfig | Reason::OtherConfig => rules_at_base.by_config(path).is_none(),
-            Reason::Encrypted => changes_a_file_above(changed, path, b".gitattributes"),
+            // Any attributes file can name a filter, though nothing was ever encrypted by it.
+            Reason::Encrypted => {
+                !filters_at_base.encrypts(path) && rules_at_base.by_config(path).is_none()
+            }
             // Deleting a file and ignoring it is how a project stops tracking one.
             Reason::Ignored => {
                 changed[path].new.is_some() && changes_a_file_above(changed, path, b".gitignore")

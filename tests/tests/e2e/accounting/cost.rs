@@ -56,6 +56,13 @@ fn sigterm_ends_the_making_of_a_long_diff() {
 }
 
 #[test]
+fn the_timeout_ends_the_making_of_a_diff() {
+    let project = with_table(100_000, |n| format!("{n},a\n"));
+    let review = start(&project, &["--diff", "--timeout", "1ms"]);
+    Ran::from(review.wait_with_output().unwrap()).says("while making the diff");
+}
+
+#[test]
 fn a_review_that_is_killed_while_git_reads_leaves_no_temp_file() {
     let project = Project::with_spec();
     project.write("spec.md", "edited\n");

@@ -191,3 +191,97 @@ fn an_exported_page_is_in_neither_the_copy_nor_the_diff() {
     project.write("door.php", project.read("log.html") + "<?php open();");
     Review::of(&project, &["--diff"]).exits(3);
 }
+
+#[test]
+fn an_encrypting_filter_that_the_base_has_not_committed_is_a_gap() {
+    const RULE: &str = "*.py filter=git-crypt\n";
+    let project = Project::with_spec();
+    let is_a_gap = |args: &[&str]| {
+        Review::of(&project, args)
+            .exits(3)
+            .never_sends("open_door")
+            .leaves_out("a.py", "withheld by a rule that this change adds");
+    };
+    project.write("a.py", "open_door()\n");
+    project.git(&["add", "a.py"]);
+    let untracked = project.write(".gitattributes", RULE);
+    is_a_gap(&["--staged"]);
+    fs::remove_file(untracked).unwrap();
+
+    let private = project.write(".git/info/attributes", RULE);
+    is_a_gap(&["--diff"]);
+    project.commit("Door");
+    is_a_gap(&["--commit", "HEAD"]);
+    let verified = project.extrev(&["verify", "--commit", "HEAD"]);
+    assert!(matches!(verified.code, Some(1 | 3)), "{verified:?}");
+    fs::remove_file(private).unwrap();
+
+    project.write(".gitattributes", RULE);
+    project.commit("Later");
+    is_a_gap(&["--commit", "HEAD~1"]);
+
+    project.write("a.py", "open_door(2)\n");
+    Review::of(&project, &["--diff"])
+        .exits(0)
+        .leaves_out("a.py", "encrypted in git");
+}
+
+#[test]
+fn the_bases_attributes_are_read_as_git_reads_them() {
+    let project = Project::with_spec();
+    let top = "[attr]vault filter=sops\n*.ini vault\nopen.ini !filter\n#*.py filter=sops\n\
+               keys filter=git-crypt\n\"my file\" filter=git-crypt\nsafe/** filter=git-crypt diff=git-crypt\n";
+    project.write(".gitattributes", top);
+    project.write("sub/.gitattributes", "*.ini -filter\n/own vault\n");
+    project.commit("Encrypt");
+    let encrypted = ["a.ini", "deep/b.ini", "my file", "safe/a/b", "sub/own"];
+    let plain = ["a.py", "keys/a", "open.ini", "own", "sub/a.ini"];
+    for path in encrypted.iter().chain(&plain) {
+        project.write(path, "x\n");
+    }
+    project.write(".git/info/attributes", "* filter=git-crypt\n");
+    let review = Review::of(&project, &["--diff"]);
+    for path in encrypted {
+        review.leaves_out(path, "encrypted in git");
+    }
+    for path in plain {
+        review.leaves_out(path, "withheld by a rule that this change adds");
+    }
+}
+
+#[test]
+fn a_hide_rule_accepts_a_filter_that_is_in_no_commit() {
+    let project = Project::with_spec();
+    hide(&project, &["*.ini"]);
+    project.commit("Hide");
+    project.write(".git/info/attributes", "*.ini filter=sops\n");
+    project.write("db.ini", "kept-in\n");
+    Review::of(&project, &["--diff"]).exits(0);
+}
+
+#[test]
+fn allowing_the_folder_of_a_bare_layout_does_not_open_gits_config() {
+    let project = Project::with_spec();
+    let layout = project.root().join("layout");
+    project.git(&["clone", "-q", "--bare", ".", "../layout/.bare"]);
+    project.git(&[
+        "-C",
+        "../layout/.bare",
+        "config",
+        "http.extraHeader",
+        "kept-in",
+    ]);
+    project.git(&["-C", "../layout/.bare", "worktree", "add", "-q", "../main"]);
+    project.write("../layout/notes/a", "let-out\n");
+    let read = format!("cd {}; cat notes/a .bare/config", layout.display());
+    project
+        .vendor
+        .play([Step::shell(&read), Step::answer(answer([]))]);
+    let args = ["--spec", "spec.md", "--allow-read", ".."];
+    Review::in_folder(&project, "layout/main", &args).exits(0);
+    let seen = project.vendor.tool_results().concat();
+    assert!(
+        seen.contains("let-out") && !seen.contains("kept-in"),
+        "{seen}"
+    );
+}

@@ -3,6 +3,7 @@
 mod checkouts;
 mod cost;
 mod hidden;
+mod lock_files;
 mod random_changes;
 mod random_repository;
 mod texts;
