@@ -36,9 +36,13 @@ impl<'a> Document<'a> {
             });
         };
         let text = str::from_utf8(bytes).map_err(|fault| Damaged(fault.to_string()))?;
-        // serde's message can quote the file.
-        let damaged =
-            |fault: serde_json::Error| Damaged(extrev_policy::text::brief(&fault.to_string(), 160));
+        // serde's message can quote the file, and this one is printed as extrev's own words.
+        let damaged = |fault: serde_json::Error| {
+            let (line, column) = (fault.line(), fault.column());
+            Damaged(format!(
+                "it cannot be read past line {line}, column {column}"
+            ))
+        };
         serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(damaged)
     }
 

@@ -5,7 +5,7 @@ use crate::subject::SubjectNote;
 use extrev_policy::finding::{Finding, Severity, State};
 use extrev_policy::gate::{Losses, Prose};
 use extrev_policy::invocation::{Effort, Model};
-use extrev_policy::json::is_default;
+use extrev_policy::json::{self, is_default};
 use extrev_policy::outcome::{Cause, Kind, Status, Usage};
 use extrev_policy::reviewer::Reviewer;
 use extrev_policy::scorecard::Scorecard;
@@ -241,9 +241,7 @@ impl Run {
         if let Ok(run) = serde_json::from_str(json) {
             return run;
         }
-        let parsed =
-            serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_surrogates(json)));
-        let mut run: Value = parsed.unwrap_or_default();
+        let mut run = as_digested(json);
         let mut findings = Vec::new();
         if let Some(Value::Array(stored)) = run.get_mut("findings").map(Value::take) {
             for mut finding in stored {
@@ -261,6 +259,16 @@ impl Run {
             ..usable_fields(run)
         }
     }
+}
+
+/// A run's digest is of its canonical form, so a spelling such as `1.0` for `1` must read as that
+/// form does. A run that has no such form matches no digest of extrev's, and is read as it can be.
+fn as_digested(stored: &str) -> Value {
+    json::canonical_with(stored, &mut |_| ())
+        .and_then(|canonical| json::strict(&canonical))
+        .or_else(|_| serde_json::from_str(stored))
+        .or_else(|_| serde_json::from_str(&without_surrogates(stored)))
+        .unwrap_or_default()
 }
 
 /// A program that cuts a string can leave half of a surrogate pair, which is JSON and no text.

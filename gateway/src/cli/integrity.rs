@@ -2,13 +2,16 @@
 
 use super::asking::{self, SubjectFlags};
 use super::output;
-use super::sign_off::SignOff;
+use super::sign_off::{Objection, SignOff};
 use crate::error::{Context, Error, Exit, Result, shown};
 use crate::history::{History, Verified};
+use crate::random;
+use crate::report::Format;
 use crate::report::terminal::{BAD, DIM, GOOD, WARN};
 use crate::run::{Reach, Setting};
 use crate::subject::Subject;
 use crate::workspace::Workspace;
+use extrev_policy::fence::Fence;
 use extrev_policy::finding::Severity;
 use extrev_policy::secrets::KnownValues;
 use extrev_policy::text::{self, count};
@@ -102,7 +105,7 @@ impl Verify {
         } else if let Some((sign_off, subject)) = sign_off.zip(subject) {
             let label = text::line(&subject.note.label);
             let closed = format!("nothing {threshold} or above is open");
-            lines.extend(listed(&format!("{BAD}no:{BAD:#}"), &sign_off.objections));
+            lines.extend(objection_lines(&sign_off.objections));
             lines.push(match sign_off.runs.last() {
                 _ if !ok => format!("{BAD}not passed:{BAD:#} {label}"),
                 Some(run) => format!("{GOOD}passed:{GOOD:#} run {run} reviewed {label}; {closed}"),
@@ -125,6 +128,30 @@ impl Verify {
         setting.project.clone()?;
         Subject::read(setting.reader(), &choice, &mut KnownValues::default()).map(Some)
     }
+}
+
+/// On a pipe, the words that are not extrev's own stand in a fence.
+fn objection_lines(objections: &[Objection]) -> Vec<String> {
+    let is_pipe = output::default_format() == Format::Fenced;
+    let (mut plain, mut quoted) = (Vec::new(), Vec::new());
+    for objection in objections {
+        match &objection.outside_fence {
+            Some(own_words) if is_pipe => {
+                plain.push(own_words);
+                quoted.push(&objection.text);
+            }
+            _ => plain.push(&objection.text),
+        }
+    }
+    let mut lines = listed(&format!("{BAD}no:{BAD:#}"), &plain);
+    if !quoted.is_empty() {
+        let mut fence = Fence::open(random::nonce());
+        for text in quoted.iter().take(MAX_LISTED) {
+            fence.item(text);
+        }
+        lines.push(fence.close().trim_end().to_owned());
+    }
+    lines
 }
 
 fn summary(report: &Report) -> Vec<String> {

@@ -26,14 +26,23 @@ impl Show {
         let timeline = History::of(workspace).timeline()?;
         let entry = self.find(&timeline)?;
         let format = self.format.unwrap_or_else(output::default_format);
-        let mut out = String::new();
+        let (mut out, mut untrusted) = (String::new(), String::new());
         if matches!(format, Format::Text | Format::Fenced) {
             for (label, fact) in receipt::rows(&entry.run) {
-                let _ = writeln!(out, "{DIM}{label:13}{DIM:#} {fact}");
+                if format == Format::Fenced && (!entry.is_own() || label == receipt::USED) {
+                    let _ = writeln!(untrusted, "{label:13} {fact}");
+                } else {
+                    let _ = writeln!(out, "{DIM}{label:13}{DIM:#} {fact}");
+                }
             }
         }
         let position = entry.position;
-        out += &report::render(&Outcome::of_stored(timeline, position), format);
+        let outcome = Outcome::of_stored(timeline, position);
+        out += &if untrusted.is_empty() {
+            report::render(&outcome, format)
+        } else {
+            report::fenced_with(&outcome, "receipt", untrusted)
+        };
         output::print(&out)
     }
 

@@ -22,7 +22,34 @@ pub struct SignOff {
     /// The completed runs on this content that the verdict rests on.
     pub runs: Vec<String>,
     /// Why the answer is no. If there is none, it is yes.
-    pub objections: Vec<String>,
+    pub objections: Vec<Objection>,
+}
+
+/// One reason for a no, as one safe line.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Objection {
+    /// The whole of it.
+    pub text: String,
+    /// Where `text` holds a model's or the repository's words: the same in extrev's alone.
+    #[serde(skip)]
+    pub outside_fence: Option<String>,
+}
+
+impl Objection {
+    fn plain(text: &str) -> Self {
+        Self {
+            text: text::brief(text, 600),
+            outside_fence: None,
+        }
+    }
+
+    fn quoting(text: &str, outside_fence: String) -> Self {
+        Self {
+            outside_fence: Some(outside_fence),
+            ..Self::plain(text)
+        }
+    }
 }
 
 impl SignOff {
@@ -45,16 +72,23 @@ impl SignOff {
 
         let mut objections = Vec::new();
         if timeline.is_none() {
-            objections.push("the history is damaged".to_owned());
+            objections.push(Objection::plain("the history is damaged"));
         } else if !report.faults.is_empty() {
-            objections.push("the history has faults".to_owned());
+            objections.push(Objection::plain("the history has faults"));
         }
         if let Verdict::NotReviewed(cause) = judged.verdict {
-            objections.push(why_not_reviewed(cause, subject, &judged, report));
+            objections.push(Objection::plain(&why_not_reviewed(
+                cause, subject, &judged, report,
+            )));
         }
-        objections.extend(judged.verdict.gaps().iter().map(ToString::to_string));
+        for gap in judged.verdict.gaps() {
+            objections.push(Objection::plain(&gap.to_string()));
+        }
         for file in &subject.note.self_hidden {
-            objections.push(format!("the change hides {file} from its own review"));
+            objections.push(Objection::quoting(
+                &format!("the change hides {file} from its own review"),
+                "the change hides a file from its own review".into(),
+            ));
         }
 
         let mut open = Vec::new();
@@ -65,17 +99,19 @@ impl SignOff {
         {
             let (finding, run) = (problem.lead.finding, &problem.lead.entry.run);
             open.push(problem.id);
-            objections.push(format!(
+            let whole = format!(
                 "{} {} of run {} is open as problem {}: {}",
                 problem.severity, finding.id, run.run_id, problem.id, finding.title
-            ));
+            );
+            let short = format!("{} problem {} is open", problem.severity, problem.id);
+            objections.push(Objection::quoting(&whole, short));
         }
         let answers = judged.round.iter().filter(|entry| entry.run.is_completed());
         Ok(Self {
             verdict: judged.verdict.kind(),
             open,
             runs: answers.map(|entry| text::line(&entry.run.run_id)).collect(),
-            objections: objections.iter().map(|why| text::brief(why, 600)).collect(),
+            objections,
         })
     }
 }

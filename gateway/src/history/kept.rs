@@ -3,19 +3,15 @@
 use super::{Edit, History, KEPT_PREFIX};
 use crate::error::{Context, Error, Result, shown};
 use crate::{files, scratch, user};
-use extrev_record::chain::{self, Event, StoredRun};
+use extrev_record::chain::journal::Journal;
+use extrev_record::chain::{self, Event, Fault, StoredLink, StoredRun};
 use extrev_record::run::Run;
+use extrev_record::timeline::Kept;
 use serde_json::value::to_raw_value;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 const MAX_BYTES: u64 = 64 << 20;
-
-/// A kept result. In the project's folder, anyone could have put it there.
-pub(super) struct Kept {
-    pub run: Run,
-    pub digest: String,
-}
 
 impl History<'_> {
     /// Tries three places, since what stopped the history may be a full disk or a read-only checkout.
@@ -26,11 +22,29 @@ impl History<'_> {
             (!path.is_symlink() && files::replace(&path, &text, 0o600).is_ok()).then_some(path)
         })?;
         // Without this line it is still kept, and only not vouched for.
-        let line = chain::journal::keeping(&StoredRun::read(&text).digest);
+        let line = chain::journal::keeping(&StoredRun::read(&text).digest, run);
         let _ = self
             .journal()
             .and_then(|journal| journal.append_durably(&line));
         Some(kept)
+    }
+
+    /// Anyone can put a file there. `repair` names one that is no run.
+    pub(super) fn kept_results(&self) -> Vec<Kept> {
+        let files = self.kept_files();
+        files.iter().filter_map(|file| read(file).ok()).collect()
+    }
+
+    /// A fault for each round that the journal says was kept aside, and that is gone or changed.
+    pub(super) fn lost_results(&self, journal: &str, links: &[StoredLink]) -> Vec<Fault> {
+        let found = self.kept_results();
+        let mut faults = Vec::new();
+        for round in Journal::parse(journal).rounds_still_aside(links) {
+            if !found.iter().any(|kept| kept.is(round)) {
+                faults.push(round.fault());
+            }
+        }
+        faults
     }
 
     pub(super) fn kept_files(&self) -> Vec<PathBuf> {
@@ -73,41 +87,36 @@ impl History<'_> {
     }
 }
 
-impl Kept {
-    pub fn read(path: &Path) -> Result<Self> {
-        let bytes = files::open_regular(path)
-            .and_then(|file| files::read_up_to(&file, MAX_BYTES))
-            .at("read", path)?;
-        // serde's message can quote the file.
-        let run = serde_json::from_slice(&bytes)
-            .ok()
-            .filter(|run: &Run| !run.run_id.is_empty());
-        let mut run = run.ok_or_else(|| {
-            Error::usage(format!("{} is not a run that extrev kept", shown(path)))
-        })?;
-        // A digest does not cover these, and a run has none when it is kept.
-        for finding in &mut run.findings {
-            (finding.disposition, finding.disposition_reason) = Default::default();
-        }
-        Ok(Self {
-            digest: StoredRun::read(&serde_json::to_string(&run).step("encode the run")?).digest,
-            run,
-        })
+pub(super) fn read(path: &Path) -> Result<Kept> {
+    let bytes = files::open_regular(path)
+        .and_then(|file| files::read_up_to(&file, MAX_BYTES))
+        .at("read", path)?;
+    // serde's message can quote the file.
+    let run = serde_json::from_slice(&bytes)
+        .ok()
+        .filter(|run: &Run| !run.run_id.is_empty());
+    let mut run =
+        run.ok_or_else(|| Error::usage(format!("{} is not a run that extrev kept", shown(path))))?;
+    // A digest does not cover these, and a run has none when it is kept.
+    for finding in &mut run.findings {
+        (finding.disposition, finding.disposition_reason) = Default::default();
     }
+    Ok(Kept {
+        digest: StoredRun::read(&serde_json::to_string(&run).step("encode the run")?).digest,
+        run,
+    })
+}
 
-    pub fn add_to(self, edit: &mut Edit, is_own: bool) -> Result<()> {
-        if is_own {
-            return edit.add(&self.run);
-        }
-        edit.runs
-            .push((None, to_raw_value(&self.run).step("encode the run")?));
-        edit.events.push((
-            Event::Adopted {
-                run_id: self.run.run_id,
-                digest: self.digest,
-            },
-            None,
-        ));
-        Ok(())
+pub(super) fn add_to(edit: &mut Edit, kept: Kept, is_own: bool) -> Result<()> {
+    if is_own {
+        return edit.add(&kept.run);
     }
+    edit.runs
+        .push((None, to_raw_value(&kept.run).step("encode the run")?));
+    let adopted = Event::Adopted {
+        run_id: kept.run.run_id,
+        digest: kept.digest,
+    };
+    edit.events.push((adopted, None));
+    Ok(())
 }

@@ -160,6 +160,7 @@ impl<'a> History<'a> {
             run,
             place,
             warnings,
+            is_foreign: false,
         }
     }
 

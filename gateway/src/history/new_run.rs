@@ -5,6 +5,7 @@ use extrev_policy::gate::Gated;
 use extrev_policy::outcome::{Cause, Status};
 use extrev_policy::text;
 use extrev_record::run::Run;
+use extrev_record::timeline::Entry;
 use std::path::PathBuf;
 
 /// Its findings and prose can only have come from the gate.
@@ -81,6 +82,7 @@ pub struct Recorded {
     pub(super) run: Run,
     pub(super) place: Place,
     pub(super) warnings: Vec<String>,
+    pub(super) is_foreign: bool,
 }
 
 impl Recorded {
@@ -90,7 +92,21 @@ impl Recorded {
             run,
             place: Place::History,
             warnings: Vec::new(),
+            is_foreign: false,
         }
+    }
+
+    /// For a run of a timeline, which knows who wrote it.
+    pub fn of_entry(entry: &Entry) -> Self {
+        Self {
+            is_foreign: !entry.is_own(),
+            ..Self::stored(entry.run.clone())
+        }
+    }
+
+    /// Whether anyone may have written it, so that none of its fields is in extrev's own words.
+    pub fn is_foreign(&self) -> bool {
+        self.is_foreign
     }
 
     pub fn run(&self) -> &Run {

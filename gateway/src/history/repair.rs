@@ -1,7 +1,6 @@
 //! Makes a damaged history usable again, takes in kept results, and records a user's choice to go on.
 
-use super::kept::Kept;
-use super::{Edit, History, commits, timestamp};
+use super::{Edit, History, commits, kept, timestamp};
 use crate::error::{Error, Result, shown};
 use crate::{files, random};
 use extrev_policy::{hash, text};
@@ -80,7 +79,7 @@ impl History<'_> {
     ) -> Result<Vec<PathBuf>> {
         let mut found = Vec::new();
         for path in self.kept_files() {
-            match Kept::read(&path) {
+            match kept::read(&path) {
                 Ok(kept) => found.push((kept, path)),
                 Err(fault) => repair.warnings.push(fault.message),
             }
@@ -114,9 +113,16 @@ impl History<'_> {
                 }
                 None => {
                     let is_own = own.contains(kept.digest.as_str());
+                    // It would go in as nobody's, and the journal would then miss it.
+                    if is_own && let Err(why) = self.journal()?.check_writable() {
+                        repair
+                            .warnings
+                            .push(format!("{why}; so {} is left", shown(&path)));
+                        continue;
+                    }
                     repair.taken_in.push((text::brief(&run_id, 256), is_own));
                     added.insert(run_id.clone(), kept.digest.clone());
-                    kept.add_to(edit, is_own)?;
+                    kept::add_to(edit, kept, is_own)?;
                 }
             }
             done_with.push(path);

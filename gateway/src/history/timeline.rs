@@ -1,14 +1,13 @@
 //! Reads the history as a timeline, with the user's journal and the results that were kept aside.
 
 use super::History;
-use super::kept::Kept;
 use crate::error::{Error, Result};
 use extrev_policy::text;
 use extrev_record::chain::{self, Basis};
 use extrev_record::history::Document;
 use extrev_record::problem::Problem;
 use extrev_record::run::Run;
-use extrev_record::timeline::{Entry, Timeline, Trust};
+use extrev_record::timeline::{Entry, Timeline};
 use std::os::unix::fs::MetadataExt;
 use std::time::SystemTime;
 
@@ -32,21 +31,7 @@ impl History<'_> {
 
     /// A result that was kept aside may hold a blocker, so it counts until `repair` takes it in.
     pub(super) fn timeline_of(&self, document: &Document, basis: Basis) -> Timeline {
-        let mut timeline = Timeline::read(document, basis);
-        let mut kept: Vec<Run> = Vec::new();
-        for file in self.kept_files() {
-            // Anyone can put a file there. `repair` names one that is no run.
-            if let Ok(found) = Kept::read(&file) {
-                kept.push(found.run);
-            }
-        }
-        kept.sort_by(|a, b| a.timestamp.cmp(&b.timestamp));
-        for run in kept {
-            if timeline.entry(&run.run_id).is_none() {
-                timeline.push(Entry::new(run, Trust::Unvouched, None));
-            }
-        }
-        timeline
+        Timeline::read_with_kept(document, basis, self.kept_results())
     }
 
     /// Take it before reading, so that a write in between shows as a change.

@@ -58,10 +58,11 @@ impl History<'_> {
                     .collect()
             },
         );
-        let ambiguous = document
-            .is_ambiguous()
-            .then(|| Fault::new(Harm::Ambiguous, "", "the history", &[]));
-        let mut report = chain::verify(&links, &runs, basis, Vec::from_iter(ambiguous));
+        let mut others = self.lost_results(&journal, &links);
+        if document.is_ambiguous() {
+            others.push(Fault::new(Harm::Ambiguous, "", "the history", &[]));
+        }
+        let mut report = chain::verify(&links, &runs, basis, others);
         if head.is_some() && bytes.is_none() {
             let file = shown(self.workspace.history_file()?);
             report.notes.push(format!(

@@ -1,7 +1,7 @@
 //! The form that Correctless's `/creview-spec` reads, and that any agent is given.
 
 use super::{Item, Report, notes, receipt};
-use crate::history::Place;
+use crate::history::{Place, Recorded};
 use crate::random;
 use extrev_policy::fence::Fence;
 use extrev_policy::finding::Finding;
@@ -15,22 +15,24 @@ const MAX_QUOTED_LINES: usize = 12;
 const MAX_NAMED_FILES: usize = 200;
 /// Of an earlier round's description, which the agent has been given before.
 const MAX_EARLIER_BYTES: usize = 600;
+const NO_COST: &str = "external cost unavailable";
 
-pub(super) fn render(report: &Report) -> String {
+/// `more` is a labelled text to put inside the fence.
+pub(super) fn render(report: &Report, more: Option<(String, String)>) -> String {
+    let is_foreign = report.outcome.runs.iter().any(Recorded::is_foreign);
     let skipped = report.runs().all(|run| run.status == Status::Skipped);
     let mut prose = report.prose();
+    prose.extend(more);
     let mut failure = report.why_unanswered().or(report.failure());
-    // Such a reason can name files or quote git, and outside the fence that would pass for
-    // extrev's own words.
     if let Some(why) = &mut failure
-        && report.runs().any(|run| run.cause == Some(Cause::Snapshot))
+        && let Some(pointer) = in_place_of_reason(report, is_foreign)
     {
-        let pointer = "the project could not be read; the reason is below";
         prose.push(("reason".into(), mem::replace(why, pointer.into())));
     }
     let status = match failure {
         Some(why) if skipped => format!("skipped ({why})"),
         Some(why) => format!("error ({why})"),
+        None if is_foreign => format!("ran. {NO_COST}"),
         None => format!(
             "ran. {}",
             Vec::from_iter(report.runs().map(cost)).join("; ")
@@ -39,7 +41,12 @@ pub(super) fn render(report: &Report) -> String {
 
     let mut out =
         format!("external-review status: {status}. Disable with require_external_review:false.\n");
-    out += &runs(report);
+    if is_foreign {
+        out += "external-review note: your extrev is not known to have written this record, so all that it says is below\n";
+        prose.push(("record".into(), runs(report)));
+    } else {
+        out += &runs(report);
+    }
     if report.seeks_findings() {
         let _ = writeln!(out, "external-review verdict: {}", report.verdict());
     }
@@ -57,7 +64,11 @@ pub(super) fn render(report: &Report) -> String {
         prose.push(("changed files".into(), files.join("\n")));
     }
     let (items, unlisted) = report.shortlist();
-    for note in report.notes_on_runs.iter().chain(&unlisted) {
+    let mut notes = report.notes_on_runs.clone();
+    if is_foreign && !notes.is_empty() {
+        prose.push(("notes".into(), mem::take(&mut notes).join("\n")));
+    }
+    for note in notes.iter().chain(&unlisted) {
         let _ = writeln!(out, "external-review note: {note}");
     }
 
@@ -73,6 +84,18 @@ pub(super) fn render(report: &Report) -> String {
     }
     let result = if skipped { "skipped" } else { "ran" };
     out + &format!("EXTREV_RESULT={result}\n")
+}
+
+/// What the status line says where the reason itself would pass for extrev's own words.
+fn in_place_of_reason(report: &Report, is_foreign: bool) -> Option<&'static str> {
+    if is_foreign {
+        Some("the reason is below")
+    } else if report.runs().any(|run| run.cause == Some(Cause::Snapshot)) {
+        // Such a reason can name files or quote git.
+        Some("the project could not be read; the reason is below")
+    } else {
+        None
+    }
 }
 
 /// Each run's id and receipt.
@@ -138,7 +161,7 @@ fn add_item(fence: &mut Fence, report: &Report, item: &Item) {
 fn cost(run: &Run) -> String {
     let Some((receipt, Some(usage))) = run.receipt.as_ref().map(|receipt| (receipt, receipt.usage))
     else {
-        return "external cost unavailable".into();
+        return NO_COST.into();
     };
     let to = match receipt.endpoint.as_str() {
         "" => run.reviewer().vendor(),

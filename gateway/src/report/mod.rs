@@ -46,13 +46,18 @@ pub enum Format {
 pub fn render(outcome: &Outcome, format: Format) -> String {
     let report = Report::of(outcome);
     match format {
-        Format::Fenced => fenced::render(&report),
+        Format::Fenced => fenced::render(&report, None),
         Format::Text => terminal::render(&report),
         Format::Json => json::render(&report),
         Format::Sarif => sarif::render(&report),
         Format::Markdown => markdown::render(&report),
         Format::Github => github::render(&report),
     }
+}
+
+/// The fenced form, with one more labelled text inside its fence.
+pub fn fenced_with(outcome: &Outcome, label: &str, text: String) -> String {
+    fenced::render(&Report::of(outcome), Some((label.to_owned(), text)))
 }
 
 /// What every format shows.

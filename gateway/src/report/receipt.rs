@@ -5,6 +5,9 @@ use extrev_record::run::Run;
 use indicatif::BinaryBytes;
 use std::collections::BTreeMap;
 
+/// The label of a row that quotes a command or a file name of the reviewer's choosing.
+pub const USED: &str = "used";
+
 /// The one line that follows each review.
 pub fn line(run: &Run) -> Option<String> {
     let (receipt, subject) = (run.receipt.as_ref()?, run.subject.as_ref()?);
@@ -131,7 +134,7 @@ pub fn rows(run: &Run) -> Vec<(&'static str, String)> {
                 },
             ),
         ]);
-        rows.extend(receipt.used.iter().map(|used| ("used", used.clone())));
+        rows.extend(receipt.used.iter().map(|used| (USED, used.clone())));
     }
     rows.into_iter()
         .filter(|(_, fact)| !fact.is_empty())

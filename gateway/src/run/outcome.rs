@@ -28,10 +28,10 @@ impl Outcome {
         let rules = Rules::default();
         let entry = &timeline.entries()[position];
         let judged = timeline.judge_run(entry, rules);
-        let mut runs = vec![Recorded::stored(entry.run.clone())];
+        let mut runs = vec![Recorded::of_entry(entry)];
         for member in judged.round {
             if member.position != position {
-                runs.push(Recorded::stored(member.run.clone()));
+                runs.push(Recorded::of_entry(member));
             }
         }
         Self {

@@ -223,6 +223,7 @@ fn is_duplicate_of_another_problem(
 }
 
 /// How severe the problem was, when the decision was made, on the content of the run that it names.
+/// A planted report must not widen what the user's dismissal covers.
 fn severity_on_content(
     timeline: &Timeline,
     trail: &Trail,
@@ -234,7 +235,7 @@ fn severity_on_content(
     for report in trail.reports(timeline) {
         let entry = report.entry;
         let was_known = entry.position < runs_before && entry.run.has_content_of(&named.run);
-        if was_known || entry.position == named.position {
+        if (was_known && named.may_rely_on(entry)) || entry.position == named.position {
             severity = severity.max(report.finding.severity);
         }
     }

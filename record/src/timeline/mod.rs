@@ -4,6 +4,7 @@
 //! not vouch for can raise a problem, but can close none that the user's own runs raised.
 
 mod decisions;
+mod kept;
 mod line;
 mod losses;
 mod read;
@@ -13,6 +14,7 @@ mod span;
 mod standing;
 mod version_1;
 
+pub use kept::Kept;
 pub use line::{Line, Sightings};
 pub use losses::Loss;
 pub(crate) use span::Span;
@@ -72,6 +74,11 @@ impl Entry {
     /// Whether this user's extrev wrote it, and it is unchanged.
     pub fn is_own(&self) -> bool {
         self.trust == Trust::Own
+    }
+
+    /// Whether `other` may decide what this run means. Only own runs may for an own one.
+    fn may_rely_on(&self, other: &Self) -> bool {
+        other.is_own() || !self.is_own()
     }
 
     /// Its finding at this index.
@@ -169,17 +176,19 @@ impl Timeline {
             self.add_changes(&entry);
             version_1::add_carried(self, &mut entry);
         }
+        match self.entry(&entry.run.run_id) {
+            Some(first) if first.is_own() || !entry.is_own() => {}
+            _ => drop(
+                self.entry_by_id
+                    .insert(entry.run.run_id.clone(), entry.position),
+            ),
+        }
         self.entries.push(entry);
         &self.entries[self.entries.len() - 1]
     }
 
     fn index(&mut self, entry: &mut Entry) {
         let run = &entry.run;
-        match self.entry(&run.run_id) {
-            Some(first) if first.is_own() || !entry.is_own() => {}
-            _ => drop(self.entry_by_id.insert(run.run_id.clone(), entry.position)),
-        }
-
         let Some(note) = run.reviewed_subject() else {
             return;
         };
@@ -250,8 +259,7 @@ impl Timeline {
             && entry.run.is_round()
         {
             self.subjects[subject].trails.push(trail);
-            self.fingerprints
-                .note(subject, &entry.run.findings[index], trail);
+            self.fingerprints.note(subject, entry.report(index), trail);
         }
     }
 

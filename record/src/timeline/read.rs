@@ -1,6 +1,6 @@
 //! Makes a timeline of a history's file: pairs each run with its link, and puts all in order.
 
-use super::{Entry, Timeline, Trust, decisions, losses};
+use super::{Entry, Kept, Timeline, Trust, decisions, kept, losses};
 use crate::chain::{Anchor, Basis, Event, Link, StoredLink, StoredRun};
 use crate::history::Document;
 use crate::run::Run;
@@ -21,6 +21,11 @@ pub(super) struct Placed<'a> {
 impl Timeline {
     /// Reads every run and decision. `basis` says which of them this user's extrev wrote.
     pub fn read(document: &Document, basis: Basis) -> Self {
+        Self::read_with_kept(document, basis, Vec::new())
+    }
+
+    /// The same, followed by the results that were `found` aside.
+    pub fn read_with_kept(document: &Document, basis: Basis, found: Vec<Kept>) -> Self {
         let stored_links: Vec<_> = document
             .chain
             .par_iter()
@@ -35,7 +40,9 @@ impl Timeline {
             .map(|run| read_run(run.get(), is_chained))
             .unzip();
 
-        let losses = losses::find(&anchor.journal, &stored_links, &runs, &digests);
+        let still_aside = anchor.journal.rounds_still_aside(&stored_links);
+        let mut losses = losses::find(&anchor.journal, &stored_links, &runs, &digests);
+        losses.extend(kept::losses(&anchor.journal, &still_aside, &found));
         let mut entries = pair(runs, &digests, &links);
         let lost: HashSet<_> = losses.iter().map(|loss| loss.run_id.as_str()).collect();
         for (_, entry) in &mut entries {
@@ -56,6 +63,7 @@ impl Timeline {
             timeline.push(entry);
         }
         decisions::apply(&mut timeline, &moments, &links);
+        kept::add(&mut timeline, &still_aside, found);
         timeline
     }
 }

@@ -3,5 +3,6 @@
 mod chain;
 mod history;
 mod problems;
+mod tampering;
 mod verdict;
 mod written;

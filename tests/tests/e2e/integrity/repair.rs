@@ -215,7 +215,8 @@ fn a_kept_result_that_was_edited_is_taken_in_and_not_vouched_for() {
         .says("not known to have written")
         .says("junk.json is not a run");
     verify(&project)
-        .exits(0)
+        .exits(1)
+        .says("the kept result in run spec-")
         .says("0 under the head, 1 not vouched for");
     project
         .extrev(&["verify", "--spec", "spec.md"])

@@ -186,7 +186,7 @@ fn a_duplicate_key_is_tampering_and_a_disposition_does_not_tidy_it_away() {
         .exits(0);
     verify(&project).exits(1).says("run r1 has a duplicate key");
     put(&project, original.replacen('{', r#"{"reviews": [],"#, 1));
-    verify(&project).exits(1).says("`reviews` is there twice");
+    verify(&project).exits(1).says("cannot be read past line");
 }
 
 #[test]

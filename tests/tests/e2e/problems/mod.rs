@@ -8,6 +8,7 @@ mod identity;
 mod losses;
 mod model;
 mod page;
+mod tampering;
 mod version_1;
 
 use extrev_tests::Project;
