@@ -108,13 +108,15 @@ pub fn run(workspace: &Workspace, request: &Request, observer: &dyn Observer) ->
         &selection(request, conversation.as_ref())?,
         question.kind,
     )?;
+    let mut notes = match &subject {
+        Ok(subject) => subject.remarks(setting.reader())?,
+        Err(_) => Vec::new(),
+    };
     interrupt::catch();
     observer.accepted();
 
     let mut rounds = Rounds::new(History::of(workspace), subject.as_ref().ok());
-    let mut notes = subject
-        .as_ref()
-        .map_or(Vec::new(), |subject| subject.remarks.clone());
+
     let unread = || Run {
         spec_slug: request.choice.noun().into(),
         ..blank_run()

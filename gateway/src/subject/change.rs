@@ -4,7 +4,7 @@ use super::changed_paths::{self, ChangedPaths};
 use super::range::{self, Range, Scope};
 use super::sorting::Sorted;
 use super::withholding::Withholding;
-use super::{Reader, fitting, masked, new_rules, remarks};
+use super::{Reader, fitting, masked, new_rules};
 use crate::error::{Error, Result, shown};
 use crate::git::{Git, pointer};
 use crate::snapshot::content::Content;
@@ -20,7 +20,6 @@ pub struct Change {
     pub note: SubjectNote,
     pub(super) range: Range,
     pub(super) files: Sorted,
-    pub(super) remarks: Vec<String>,
 }
 
 impl Change {
@@ -57,12 +56,7 @@ impl Change {
             self_hidden: gaps(&changed, &files, &masked),
             ..describe(&range, &files)
         };
-        Ok(Self {
-            note,
-            remarks: remarks::on(&git, scope, reader.rules)?,
-            range,
-            files,
-        })
+        Ok(Self { note, range, files })
     }
 }
 

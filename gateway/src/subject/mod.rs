@@ -92,8 +92,6 @@ pub struct Subject {
     pub slug: String,
     pub version: Version,
     pub pinned: Pinned,
-    /// What the user should know about how the subject was chosen. Each is one safe line.
-    pub remarks: Vec<String>,
     /// When [`Subject::render`] gives up.
     pub deadline: Deadline,
     body: Body,
@@ -139,7 +137,7 @@ impl Subject {
             slug: slug(&change.range.name),
             version: change.range.version.clone(),
             pinned: change.files.after.clone(),
-            remarks: change.remarks.clone(),
+
             deadline: Deadline::default(),
             body: Body::Change(change.into()),
         }
@@ -168,7 +166,7 @@ impl Subject {
             slug: slug(file_name),
             version: Version::WorkTree,
             pinned: Pinned::new(),
-            remarks: Vec::new(),
+
             deadline: Deadline::default(),
             body: Body::Document(document),
         }

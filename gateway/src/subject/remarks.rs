@@ -1,20 +1,27 @@
 //! Tells the user where `--base` may review something other than what they have in mind.
 
-use super::changed_paths;
 use super::range::{self, Range, Scope};
+use super::{Choice, Reader, Subject, changed_paths};
 use crate::error::Result;
 use crate::git::Git;
 use extrev_policy::text;
 use extrev_policy::visibility::Visibility;
 
-/// Each remark is one line, and names no file.
-pub fn on(git: &Git, scope: &Scope, rules: &Visibility) -> Result<Vec<String>> {
-    let Scope::Base(base) = scope else {
-        return Ok(Vec::new());
-    };
-    let base = range::base_named(git, base)?;
-    let remarks = [behind_upstream(git, &base)?, uncommitted_work(git, rules)];
-    Ok(remarks.iter().flatten().map(|it| text::line(it)).collect())
+impl Subject {
+    /// What the user should know about how the subject was chosen. Each remark is one safe line,
+    /// and names no file.
+    pub fn remarks(&self, reader: Reader) -> Result<Vec<String>> {
+        let Choice::Change(Scope::Base(base)) = &self.choice else {
+            return Ok(Vec::new());
+        };
+        let git = Git::new(&reader.workspace.tree)?;
+        let (behind, uncommitted) = rayon::join(
+            || behind_upstream(&git, &range::base_named(&git, base)?),
+            || uncommitted_work(&git, reader.rules),
+        );
+        let remarks = [behind?, uncommitted];
+        Ok(remarks.iter().flatten().map(|it| text::line(it)).collect())
+    }
 }
 
 fn behind_upstream(git: &Git, base: &str) -> Result<Option<String>> {
