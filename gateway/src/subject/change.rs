@@ -42,8 +42,11 @@ impl Change {
         }
 
         // Taken first, so that the hash does not depend on what fits a prompt.
-        let hash = content_hash(&files);
-        let mut masked = masked::find(Reader { rules, ..reader }, &range.version, &files, known)?;
+        let (hash, masked) = rayon::join(
+            || content_hash(&files),
+            || masked::find(Reader { rules, ..reader }, &range.version, &files, known),
+        );
+        let mut masked = masked?;
         for (path, reason) in fitting::too_long_to_show(&git, &range, &files)? {
             files.leave_out(&path, reason);
             masked.retain(|other| *other != path);

@@ -50,8 +50,9 @@ pub fn list(git: &Git, range: &Range, rules: &Visibility) -> Result<ChangedPaths
 }
 
 fn in_work_tree(git: &Git, range: &Range, rules: &Visibility) -> Result<ChangedPaths> {
-    let mut paths = compare(git, range)?;
-    for (path, mode) in loose(git)? {
+    let (tracked, loose) = rayon::join(|| compare(git, range), || loose(git));
+    let mut paths = tracked?;
+    for (path, mode) in loose? {
         let sides = paths.entry(path).or_default();
         sides.is_untracked = sides.old.is_none() && sides.new.is_none();
         let id = String::new();

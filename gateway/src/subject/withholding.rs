@@ -38,10 +38,14 @@ impl Withholding {
         if changed.is_empty() {
             return Ok(withholding);
         }
-        let encrypted = encrypted::among(git, paths)?;
-        withholding.rules.encrypted.extend(encrypted);
+        let at_base = || match range.base.as_str() {
+            "" => Ok(Vec::new()),
+            base => withholding.add_absent_configs(git, base),
+        };
+        let (encrypted, at_base) = rayon::join(|| encrypted::among(git, paths), at_base);
+        withholding.rules.encrypted.extend(encrypted?);
+        withholding.at_base = at_base?;
         if !range.base.is_empty() {
-            withholding.at_base = withholding.add_absent_configs(git, &range.base)?;
             // Untracking a file and ignoring it shows as a deletion, whose lines are the very ones to be kept in.
             if changed.values().any(|sides| sides.new.is_none()) {
                 withholding.now_ignored = listing::ignored_since(git, &range.base)?;

@@ -13,17 +13,17 @@ use std::path::Path;
 pub fn drop_unchanged(git: &Git, paths: &mut ChangedPaths) -> Result<()> {
     let mut files = look_at_each(git.tree(), paths);
 
-    let ids = git.ids_of_files(&borrowed(&files), Conversion::AsOnAdd)?;
-    for (path, id) in files.iter().zip(ids) {
-        set_id(paths, path, id);
-    }
-    files.retain(|path| !has_its_old_content(&paths[path]));
-
     // `git add` leaves the line ends of a file that it already stores with CRLF, and `hash-object` does not.
     let mut edited = files.clone();
     edited.retain(|path| paths[path].old.is_some());
-    let ids = git.ids_of_files(&borrowed(&edited), Conversion::None)?;
-    for (path, id) in edited.iter().zip(ids) {
+    let (as_on_add, unconverted) = rayon::join(
+        || git.ids_of_files(&borrowed(&files), Conversion::AsOnAdd),
+        || git.ids_of_files(&borrowed(&edited), Conversion::None),
+    );
+    for (path, id) in files.iter().zip(as_on_add?) {
+        set_id(paths, path, id);
+    }
+    for (path, id) in edited.iter().zip(unconverted?) {
         if paths[path].old.as_ref().is_some_and(|old| old.id == id) {
             set_id(paths, path, id);
         }
