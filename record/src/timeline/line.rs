@@ -179,17 +179,21 @@ impl Timeline {
         runs
     }
 
-    /// The last run of each other name in the line, which a new round is to refer to.
+    /// What a new round is to refer to: the last run of each other name in the line, and those that
+    /// were lost under other names.
     pub(super) fn last_under_other_names(&self, line: &Line) -> Vec<String> {
         let own = self.subject_by_key.get(&line.subject.key);
         let starts = Vec::from_iter(own.map(|&known| (known, usize::MAX)));
-        let reached = self.line_from(&line.subject, starts, HashSet::new()).ends;
+        let reached = self.line_from(&line.subject, starts, HashSet::new());
 
-        let mut run_ids = Vec::new();
+        let mut run_ids = Vec::from_iter(line.lost.difference(&reached.lost).cloned());
         for (known, &end) in &line.ends {
             let runs = &self.subjects[*known].runs;
             if let Some(&last) = runs.iter().rfind(|&&position| position < end)
-                && reached.get(known).is_none_or(|&reached| reached <= last)
+                && reached
+                    .ends
+                    .get(known)
+                    .is_none_or(|&reached| reached <= last)
             {
                 run_ids.push(self.entries[last].run.run_id.clone());
             }

@@ -103,3 +103,18 @@ fn with_a_read_only_state_folder_a_blocker_stays_open_and_nobody_is_accused() {
     gate(&project, &["--diff"]).exits(0);
     project.extrev(&["verify", "--diff"]).exits(0);
 }
+
+#[test]
+fn a_round_that_was_lost_under_a_branchs_former_name_is_a_gap_in_the_stored_run_too() {
+    let project = at_work();
+    block(&project, &["--diff"]);
+    project.git(&["branch", "-m", "feature/refund"]);
+    project.git(&["clean", "-fdXq"]);
+    edit(&project, 1);
+    gate(&project, &["--diff"]).exits(3);
+    let shown = || project.extrev(&["show", "--format", "json"]).json();
+    assert_eq!(shown()["verdict"], "incomplete");
+
+    project.extrev(&["repair", "--accept", "Cleaned"]);
+    assert_eq!(shown()["verdict"], "pass");
+}
