@@ -195,7 +195,7 @@ impl<'a> Survey<'_, 'a> {
         if !is_inside || !path.is_file() {
             return None;
         }
-        match subject.key.split_once(':')?.0 {
+        match subject.noun() {
             "spec" => Some(Choice::Spec(Source::File(path))),
             "plan" => Some(Choice::Plan(Source::File(path))),
             _ => None,

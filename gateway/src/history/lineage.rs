@@ -6,7 +6,7 @@
 use super::sightings;
 use crate::error::Result;
 use crate::git::Git;
-use crate::subject::{Choice, Scope, Subject};
+use crate::subject::{Choice, Scope, Subject, commit_name};
 use crate::workspace::Workspace;
 use extrev_record::subject::SubjectNote;
 use extrev_record::timeline::{Line, Sightings, Timeline};
@@ -100,7 +100,7 @@ fn former_keys(git: &Git, scope: &Scope, subject: &SubjectNote) -> Result<Vec<St
         keys.push(format!("change:{branch}"));
     }
     for commit in commits {
-        keys.push(format!("change:commit-{}", &commit[..commit.len().min(12)]));
+        keys.push(format!("change:{}", commit_name(&commit)));
     }
     Ok(keys)
 }

@@ -26,7 +26,7 @@ mod work_tree;
 pub use change::Change;
 pub use deadline::Deadline;
 pub use document::{Document, Source};
-pub use range::Scope;
+pub use range::{Scope, commit_name};
 pub use texts::Texts;
 
 use crate::error::{Error, Result};

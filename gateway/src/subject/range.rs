@@ -23,13 +23,6 @@ pub enum Scope {
     Since(String),
 }
 
-impl Scope {
-    /// Whether the newer end of the change is the work tree.
-    pub fn ends_in_work_tree(&self) -> bool {
-        matches!(self, Self::Uncommitted | Self::Since(_))
-    }
-}
-
 pub struct Range {
     /// Empty where there is no earlier commit.
     pub base: String,
@@ -45,7 +38,7 @@ impl Range {
         if let Scope::Commit(revision) = scope {
             let head = known(git, revision)?;
             let label = format!("commit {}", short(&head));
-            let name = format!("commit-{}", short(&head));
+            let name = commit_name(&head);
             return Ok(Self {
                 base: parent(git, &head)?,
                 version: Version::Commit(head.clone()),
@@ -60,7 +53,7 @@ impl Range {
         );
         let head = head?.unwrap_or_default();
         let name = branch?.map_or_else(
-            || format!("commit-{}", short(&head)),
+            || commit_name(&head),
             |branch| text::line(branch_name(&branch)),
         );
         let (base, version, label) = match scope {
@@ -117,6 +110,11 @@ pub fn base_named(git: &Git, named: &Option<String>) -> Result<String> {
         Some(base) => Ok(base.clone()),
         None => default_branch(git),
     }
+}
+
+/// The name under which a single commit, or a detached HEAD, is reviewed.
+pub fn commit_name(commit: &str) -> String {
+    format!("commit-{}", short(commit))
 }
 
 fn short(commit: &str) -> &str {

@@ -86,12 +86,8 @@ const fn exactly(
     proof: Proof,
 ) -> Format {
     Format {
-        kind,
-        prefixes,
-        alphabet,
-        length,
         exact: true,
-        proof,
+        ..at_least(kind, prefixes, length, alphabet, proof)
     }
 }
 
